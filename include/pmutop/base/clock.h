@@ -1,0 +1,31 @@
+#pragma once
+
+#include <stdint.h>
+#include <time.h>
+
+#define NS_PER_MS 1000000ULL
+#define NS_PER_SECOND 1000000000ULL
+
+static inline uint64_t clock_ns(clockid_t clock)
+{
+	struct timespec now = {0};
+
+	clock_gettime(clock, &now);
+	return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
+}
+
+static inline uint64_t clock_now(void)
+{
+	return clock_ns(CLOCK_MONOTONIC);
+}
+
+static inline double clock_seconds(uint64_t nanoseconds)
+{
+	return (double)nanoseconds / (double)NS_PER_SECOND;
+}
+
+/* How far a cumulative figure has moved. One that fell has not moved. */
+static inline uint64_t advance(uint64_t before, uint64_t now)
+{
+	return now > before ? now - before : 0;
+}

@@ -1,0 +1,23 @@
+/* The small files and folders of /proc and /sys. Paths are printf formats. */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "pmutop/base/alloc.h"
+#include "pmutop/base/vec.h"
+
+/* Reads at most @size - 1 bytes, less one final newline. Returns the length, or -errno and "". */
+PRINTF_LIKE(3, 4) ssize_t sysfile_read(char *buffer, size_t size, const char *path, ...);
+/* The file's number, or @fallback if it cannot be read. */
+PRINTF_LIKE(2, 3) long sysfile_number(long fallback, const char *path, ...);
+PRINTF_LIKE(1, 2) bool sysfile_exists(const char *path, ...);
+
+typedef VEC(const char *) name_list;
+
+/* The folder's entries in byte order, without dot files. The names live in @arena, and the caller
+ * frees the list. A folder that cannot be read is empty. */
+PRINTF_LIKE(2, 3) name_list sysfile_list(struct arena *arena, const char *path, ...);
+
+/* The text after the colon on the line of @text that starts with @label, or NULL. */
+const char *sysfile_field(const char *text, const char *label);

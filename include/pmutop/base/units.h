@@ -1,0 +1,24 @@
+/* Numbers as people read them. Exports keep full precision and do not use this. */
+#pragma once
+
+#include "pmutop/base/missing.h"
+
+enum unit { UNIT_RATIO, UNIT_RATE, UNIT_PERCENT, UNIT_COUNT };
+
+extern const char *const unit_names[UNIT_COUNT + 1];
+
+/* The widest usual number, with its mark: "~1.21G". */
+enum { UNITS_WIDTH = 6 };
+
+struct short_text {
+	char text[32];
+};
+
+/* "1.21G", "0.41" or "69.2". Only zero is shown as zero: what would round to it is "<0.01". */
+struct short_text units_number(double number, enum unit unit);
+/* The same with '~' before an estimate, or "-" if it is missing. */
+struct short_text units_value(struct value value, enum unit unit);
+/* "1,234,567". */
+struct short_text units_whole(double number);
+/* "250 ms", "1.0 s" or "2.5 min". */
+struct short_text units_duration(double seconds);

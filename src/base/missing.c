@@ -1,0 +1,28 @@
+#include "pmutop/base/missing.h"
+
+static const struct {
+	const char *name, *explanation;
+} reasons[] = {
+	[MISSING_NOT] = {"", ""},
+	[MISSING_ZERO_DENOMINATOR] = {"zero_denominator", "its denominator was zero"},
+	[MISSING_OVERFLOW] = {"overflow", "the result is too large to hold"},
+	[MISSING_IDLE] = {"idle", "the task did not run"},
+	[MISSING_LOW_COVERAGE] = {"low_coverage", "its counters ran too briefly for an estimate"},
+	[MISSING_NEVER_RAN] = {"never_ran", "its counters had no turn on the PMU"},
+	[MISSING_EXITED] = {"exited", "the task was gone before it could be read"},
+	[MISSING_NOT_ATTACHED] = {"not_attached", "the task ran before it had counters"},
+	[MISSING_READ_FAILED] = {"read_failed", "the kernel would not read its counters"},
+	[MISSING_NO_DESCRIPTORS] = {"no_descriptors", "busier tasks took all the descriptors"},
+	[MISSING_DENIED] = {"denied", "you lack the privilege to count it"},
+	[MISSING_UNSUPPORTED] = {"unsupported", "this CPU or kernel does not offer the event"},
+};
+
+const char *missing_name(enum missing reason)
+{
+	return reasons[reason].name;
+}
+
+const char *missing_explanation(enum missing reason)
+{
+	return reasons[reason].explanation;
+}

@@ -1,0 +1,91 @@
+#include "pmutop/base/units.h"
+
+#include <math.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <string.h>
+
+const char *const unit_names[UNIT_COUNT + 1] = {"ratio", "rate", "percent", "count"};
+
+/* Three significant digits and a metric prefix. */
+static struct short_text with_prefix(double number)
+{
+	static const char *const prefixes[] = {"", "k", "M", "G", "T", "P", "E"};
+	double size = fabs(number);
+	struct short_text out;
+	size_t prefix = 0;
+
+	for (; size >= 999.5 && prefix + 1 < sizeof prefixes / sizeof *prefixes; prefix++)
+		size /= 1000;
+	if (size >= 999.5)
+		snprintf(out.text, sizeof out.text, "%.0e", number);
+	else
+		snprintf(out.text, sizeof out.text, "%.*f%s", (size < 9.995) + (size < 99.95),
+			 copysign(size, number), prefixes[prefix]);
+	return out;
+}
+
+struct short_text units_number(double number, enum unit unit)
+{
+	bool whole =
+		unit == UNIT_COUNT ? number == floor(number) : unit == UNIT_RATE && number == 0;
+	double size = fabs(number);
+	struct short_text out;
+
+	if (number == 0)
+		number = 0; /* drops the sign of -0 */
+	if (unit == UNIT_PERCENT && number > 0 && number < 0.05)
+		return (struct short_text){"<0.1"};
+	if (number > 0 && number < 0.005)
+		return (struct short_text){"<0.01"};
+	if (unit == UNIT_PERCENT && size < 99999.5)
+		snprintf(out.text, sizeof out.text, "%.*f", size < 999.95, number);
+	else if (whole && size < 1000)
+		snprintf(out.text, sizeof out.text, "%.0f", number);
+	else if (unit == UNIT_RATIO && size < 9.995)
+		snprintf(out.text, sizeof out.text, "%.2f", number);
+	else
+		return with_prefix(number);
+	return out;
+}
+
+struct short_text units_value(struct value value, enum unit unit)
+{
+	struct short_text out = {"-"};
+
+	if (!value.missing)
+		snprintf(out.text, sizeof out.text, "%s%.20s", value.coverage < 1 ? "~" : "",
+			 units_number(value.number, unit).text);
+	return out;
+}
+
+struct short_text units_whole(double number)
+{
+	struct short_text out = {{0}};
+	char digits[24];
+
+	if (number < 0 || number >= 1e20)
+		return with_prefix(number);
+
+	int length = snprintf(digits, sizeof digits, "%.0f", number), at = 0;
+
+	for (int i = 0; i < length; i++) {
+		if (i && (length - i) % 3 == 0)
+			out.text[at++] = ',';
+		out.text[at++] = digits[i];
+	}
+	return out;
+}
+
+struct short_text units_duration(double seconds)
+{
+	struct short_text out;
+
+	if (seconds < 0.9995)
+		snprintf(out.text, sizeof out.text, "%.0f ms", seconds * 1000);
+	else if (seconds < 120)
+		snprintf(out.text, sizeof out.text, "%.1f s", seconds);
+	else
+		snprintf(out.text, sizeof out.text, "%.1f min", seconds / 60);
+	return out;
+}
