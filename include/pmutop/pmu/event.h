@@ -1,0 +1,75 @@
+/* Event syntax: from what a user types to what perf_event_open() takes. */
+#pragma once
+
+#include "pmutop/base/suggest.h"
+#include "pmutop/pmu/machine.h"
+
+/* Figures that the kernel keeps for every task, whether or not it has counters. */
+enum os_figure {
+	OS_NONE,
+	OS_CPU_TIME,
+	OS_USER_TIME,
+	OS_SYSTEM_TIME,
+	OS_PAGE_FAULTS,
+	OS_MINOR_FAULTS,
+	OS_MAJOR_FAULTS,
+	OS_SWITCHES,
+	OS_VOLUNTARY_SWITCHES,
+	OS_FORCED_SWITCHES,
+	OS_FIGURE_COUNT,
+};
+
+struct event_code {
+	uint32_t type;
+	uint64_t config[3];
+	bool user, kernel; /* the :u and :k modifiers; neither means "follow --mode" */
+	bool on_core;	   /* it takes a counter on a core's PMU */
+	bool kernel_side;  /* it happens in the kernel, so a user-mode count would be a false 0 */
+	bool os_only;	   /* perf has no such event; only .figure supplies it */
+	enum os_figure figure;
+	const char *leader; /* the CPU file's name for the event that must lead its group */
+};
+
+bool event_code_equal(const struct event_code *a, const struct event_code *b);
+
+/* Encodes @text for one kind of core. Returns 0; -ENOENT if that kind has no such event; -EINVAL
+ * if the text is malformed; or -EOPNOTSUPP or -EACCES if it needs a PMU or a file that this
+ * machine does not give us. */
+int event_parse(struct event_code *out, const char *text, const struct machine *machine,
+		const struct core_kind *kind, struct diag *diag);
+/* Encodes an event of a CPU file, with the same results. */
+int event_of_definition(struct event_code *out, const struct definition *definition,
+			const struct machine *machine, const struct core_kind *kind,
+			struct diag *diag);
+/* @text without its modifiers, which the caller frees. */
+char *event_bare_name(const char *text);
+
+struct listed_event {
+	const char *text; /* with its group's modifiers, if any */
+	const char *name; /* as typed, or its name= term */
+	int group;	  /* events in the same braces share a number above 0 */
+};
+
+typedef VEC(struct listed_event) event_list;
+
+/* Splits perf's syntax, "a,{b,c}:u,cpu/x=1,y=2/", and appends to @list. Returns 0 or -EINVAL. */
+int event_list_parse(event_list *list, const char *text, struct arena *arena, struct diag *diag);
+
+struct known_event {
+	const char *name;
+	const char *source;   /* "generic", "cpu file", "sysfs", "libpfm" or "tracepoint" */
+	const char *spelling; /* what event_parse() takes for it */
+	const char *vendor_name, *description; /* may be "" */
+};
+
+typedef void event_visitor(const struct known_event *event, void *context);
+
+/* Visits every named event of @kind. The strings last only for the call. */
+void event_each_known(const struct machine *machine, const struct core_kind *kind,
+		      event_visitor *visit, void *context);
+/* Likewise for the tracepoints, of which there are thousands. */
+void event_each_tracepoint(event_visitor *visit, void *context);
+/* Offers every event of this machine to @suggester. */
+void event_suggest(const struct machine *machine, struct suggester *suggester);
+/* Makes libpfm use the table @name. It works only before the first vendor name is looked up. */
+void event_use_vendor_table(const char *name);

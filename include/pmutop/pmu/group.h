@@ -1,0 +1,48 @@
+/* Opening and reading a group of counters. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "pmutop/pmu/event.h"
+
+enum { GROUP_MAX_EVENTS = 64 };
+
+/* A reading is an array of words: the two times in nanoseconds, then a count for each event. */
+enum { READING_ENABLED, READING_RUNNING, READING_COUNTS };
+
+enum count_mode { MODE_USER, MODE_ALL };
+
+enum group_inherit {
+	INHERIT_NOTHING,
+	INHERIT_THREADS,     /* threads born later count on their creator's group */
+	INHERIT_DESCENDANTS, /* so do forked children */
+};
+
+struct group_target {
+	pid_t tid; /* 0 is the caller; -1 is every task on .cpu */
+	int cpu;   /* -1 is any */
+	enum count_mode mode;
+	enum group_inherit inherit;
+	bool at_exec; /* start at the task's next exec, not now */
+	bool pinned;
+};
+
+/* Starts counting @events, the first as leader, and stores one descriptor for each in @fds.
+ * Returns 0 or -errno; -ESRCH, a task that has gone, is routine. A failed call leaves none open. */
+int group_open(int *fds, const struct event_code *events, size_t count,
+	       const struct group_target *target);
+/* Fills READING_COUNTS + @count words with totals since opening. Returns 0 or -errno. */
+int group_read(int leader, size_t count, uint64_t *reading);
+/* Closes those of @fds that are open and sets them to -1. */
+void group_close(int *fds, size_t count);
+
+/* Tries the group on our own thread, on a core of @kind (NULL: anywhere). Returns 0 if it ran,
+ * -ENOSPC if it opened but found no free counters, or the error from opening it. */
+int group_prove(const struct event_code *events, size_t count, const struct core_kind *kind,
+		enum count_mode mode);
+/* Runs @work on a core of @kind, then restores our affinity. Returns what @work does, or -EXDEV
+ * without running it if our cpuset has no such core. */
+int group_run_on(const struct core_kind *kind, int (*work)(void *context), void *context);
+
+/* What a failure to open means for the numbers. */
+enum missing group_error_reason(int error);

@@ -1,0 +1,154 @@
+/* The events that the kernel names on every CPU, and the figures that /proc adds. */
+#include <errno.h>
+#include <linux/perf_event.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "sources.h"
+
+enum { TYPE_OS_ONLY = -1 };
+
+#define HARDWARE(id) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##id, OS_NONE
+#define SOFTWARE(id, figure) PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##id, figure
+#define OS_ONLY(figure) TYPE_OS_ONLY, figure, figure
+
+static const struct generic {
+	const char *names[5];
+	int type;
+	unsigned config;
+	enum os_figure figure;
+	const char *description;
+} generics[] = {
+	{{"instructions", "INST_RETIRED", "INST_RETIRED.ANY", "INSTRUCTIONS_RETIRED"},
+	 HARDWARE(INSTRUCTIONS),
+	 "Instructions retired"},
+	{{"cycles", "cpu-cycles", "CPU_CLK_UNHALTED.THREAD", "CPU_CLK_UNHALTED.CORE",
+	  "CPU_CLK_UNHALTED"},
+	 HARDWARE(CPU_CYCLES),
+	 "Core cycles while not halted"},
+	{{"cache-references"},
+	 HARDWARE(CACHE_REFERENCES),
+	 "Accesses to the LLC on Intel, L2 on Zen, L1D on Arm"},
+	{{"cache-misses"}, HARDWARE(CACHE_MISSES), "Misses in that same cache"},
+	{{"branches", "branch-instructions"}, HARDWARE(BRANCH_INSTRUCTIONS), "Branches retired"},
+	{{"branch-misses"}, HARDWARE(BRANCH_MISSES), "Mispredicted branches"},
+	{{"bus-cycles"}, HARDWARE(BUS_CYCLES), "Bus cycles"},
+	{{"stalled-cycles-frontend", "idle-cycles-frontend"},
+	 HARDWARE(STALLED_CYCLES_FRONTEND),
+	 "Cycles stalled in fetch or decode"},
+	{{"stalled-cycles-backend", "idle-cycles-backend"},
+	 HARDWARE(STALLED_CYCLES_BACKEND),
+	 "Cycles stalled in execution"},
+	{{"ref-cycles"}, HARDWARE(REF_CPU_CYCLES), "Cycles at the nominal frequency"},
+	{{"task-clock"}, SOFTWARE(TASK_CLOCK, OS_CPU_TIME), "Nanoseconds on a CPU"},
+	{{"cpu-clock"},
+	 SOFTWARE(CPU_CLOCK, OS_CPU_TIME),
+	 "Nanoseconds on a CPU, by the CPU's clock"},
+	{{"page-faults", "faults"}, SOFTWARE(PAGE_FAULTS, OS_PAGE_FAULTS), "Page faults"},
+	{{"minor-faults"},
+	 SOFTWARE(PAGE_FAULTS_MIN, OS_MINOR_FAULTS),
+	 "Page faults served from memory"},
+	{{"major-faults"},
+	 SOFTWARE(PAGE_FAULTS_MAJ, OS_MAJOR_FAULTS),
+	 "Page faults that waited for storage"},
+	{{"context-switches", "cs"}, SOFTWARE(CONTEXT_SWITCHES, OS_SWITCHES), "Context switches"},
+	{{"cpu-migrations", "migrations"},
+	 SOFTWARE(CPU_MIGRATIONS, OS_NONE),
+	 "Moves to another CPU"},
+	{{"alignment-faults"},
+	 SOFTWARE(ALIGNMENT_FAULTS, OS_NONE),
+	 "Unaligned accesses that the kernel mended"},
+	{{"emulation-faults"},
+	 SOFTWARE(EMULATION_FAULTS, OS_NONE),
+	 "Instructions that the kernel emulated"},
+	{{"cgroup-switches"},
+	 SOFTWARE(CGROUP_SWITCHES, OS_NONE),
+	 "Context switches to another cgroup"},
+	{{"user_time", "user-time"},
+	 OS_ONLY(OS_USER_TIME),
+	 "Nanoseconds in user mode, sampled at clock ticks"},
+	{{"system_time", "system-time"},
+	 OS_ONLY(OS_SYSTEM_TIME),
+	 "Nanoseconds in kernel mode, sampled at clock ticks"},
+	{{"voluntary-switches"}, OS_ONLY(OS_VOLUNTARY_SWITCHES), "Context switches made to wait"},
+	{{"forced-switches"}, OS_ONLY(OS_FORCED_SWITCHES), "Context switches made by preemption"},
+};
+
+/* In the order of perf_hw_cache_id, perf_hw_cache_op_id and perf_hw_cache_op_result_id. */
+static const char *const caches[] = {"L1-dcache", "L1-icache", "LLC", "dTLB",
+				     "iTLB",	  "branch",    "node"};
+static const char *const cache_accesses[][2] = {
+	{"loads", "load-misses"}, {"stores", "store-misses"}, {"prefetches", "prefetch-misses"}};
+
+enum { CACHE_EVENTS = ARRAY_SIZE(caches) * ARRAY_SIZE(cache_accesses) * 2, CACHE_NAME_SIZE = 32 };
+
+/* Names the @index-th cache event and returns its config. */
+static uint64_t cache_event(size_t index, char name[CACHE_NAME_SIZE])
+{
+	size_t result = index % 2, operation = index / 2 % ARRAY_SIZE(cache_accesses);
+	size_t cache = index / 2 / ARRAY_SIZE(cache_accesses);
+
+	snprintf(name, CACHE_NAME_SIZE, "%s-%s", caches[cache], cache_accesses[operation][result]);
+	return cache | operation << 8 | result << 16;
+}
+
+void generic_classify(struct event_code *code)
+{
+	if (code->type != PERF_TYPE_SOFTWARE)
+		return;
+	code->kernel_side = code->config[0] == PERF_COUNT_SW_CONTEXT_SWITCHES ||
+			    code->config[0] == PERF_COUNT_SW_CPU_MIGRATIONS ||
+			    code->config[0] == PERF_COUNT_SW_CGROUP_SWITCHES;
+	for (size_t i = 0; i < ARRAY_SIZE(generics); i++)
+		if (generics[i].type == PERF_TYPE_SOFTWARE && generics[i].config == code->config[0])
+			code->figure = generics[i].figure;
+}
+
+int generic_encode(struct event_code *out, const char *name)
+{
+	for (const struct generic *generic = generics; generic < generics + ARRAY_SIZE(generics);
+	     generic++) {
+		for (size_t i = 0; i < ARRAY_SIZE(generic->names) && generic->names[i]; i++) {
+			if (strcasecmp(generic->names[i], name) != 0)
+				continue;
+			*out = (struct event_code){
+				.type = (uint32_t)generic->type,
+				.config = {generic->config},
+				.on_core = generic->type == PERF_TYPE_HARDWARE,
+				.os_only = generic->type == TYPE_OS_ONLY,
+				.figure = generic->figure,
+			};
+			return 0;
+		}
+	}
+	for (size_t i = 0; strchr(name, '-') && i < CACHE_EVENTS; i++) {
+		char known[CACHE_NAME_SIZE];
+		uint64_t config = cache_event(i, known);
+
+		if (!strcasecmp(known, name)) {
+			*out = (struct event_code){
+				.type = PERF_TYPE_HW_CACHE, .config = {config}, .on_core = true};
+			return 0;
+		}
+	}
+	return -ENOENT;
+}
+
+void generic_each(event_visitor *visit, void *context)
+{
+	char name[CACHE_NAME_SIZE];
+
+	for (size_t i = 0; i < ARRAY_SIZE(generics); i++) {
+		const char *const *names = generics[i].names;
+
+		visit(&(struct known_event){names[0], "generic", names[0], "",
+					    generics[i].description},
+		      context);
+	}
+	for (size_t i = 0; i < CACHE_EVENTS; i++) {
+		cache_event(i, name);
+		visit(&(struct known_event){name, "generic", name, "",
+					    "Generic cache event; each CPU offers only some"},
+		      context);
+	}
+}

@@ -1,0 +1,177 @@
+#include "pmutop/pmu/group.h"
+
+#include <errno.h>
+#include <linux/perf_event.h>
+#include <sched.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum { READ_ATTEMPTS = 64, MAX_CPUS = 8192 };
+
+static struct perf_event_attr describe(const struct event_code *event,
+				       const struct group_target *target, bool leads)
+{
+	bool explicit = event->user || event->kernel;
+	bool kernel = explicit ? event->kernel : target->mode == MODE_ALL;
+	bool user = !explicit || event->user;
+
+	if (event->kernel_side)
+		kernel = user = true;
+	/* Guests are never excluded: their time is in a process's CPU time too. */
+	return (struct perf_event_attr){
+		.size = sizeof(struct perf_event_attr),
+		.type = event->type,
+		.config = event->config[0],
+		.config1 = event->config[1],
+		.config2 = event->config[2],
+		.read_format = PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED |
+			       PERF_FORMAT_TOTAL_TIME_RUNNING,
+		/* Siblings that join a running leader can read 0. */
+		.disabled = leads,
+		.enable_on_exec = leads && target->at_exec,
+		.pinned = leads && target->pinned,
+		.inherit = target->inherit != INHERIT_NOTHING,
+		.inherit_thread = target->inherit == INHERIT_THREADS,
+		.exclude_user = !user,
+		.exclude_kernel = !kernel,
+		.exclude_hv = !(user && kernel),
+	};
+}
+
+int group_open(int *fds, const struct event_code *events, size_t count,
+	       const struct group_target *target)
+{
+	int error = 0;
+
+	for (size_t i = 0; i < count; i++)
+		fds[i] = -1;
+	for (size_t i = 0; !error && i < count; i++) {
+		struct perf_event_attr attr = describe(&events[i], target, !i);
+
+		fds[i] = (int)syscall(SYS_perf_event_open, &attr, (long)target->tid,
+				      (long)target->cpu, (long)fds[0], PERF_FLAG_FD_CLOEXEC);
+		if (fds[i] < 0)
+			error = -errno;
+	}
+	if (!error && count && !target->at_exec && ioctl(fds[0], PERF_EVENT_IOC_ENABLE, 0))
+		error = -errno;
+	if (error)
+		group_close(fds, count);
+	return error;
+}
+
+int group_read(int leader, size_t count, uint64_t *reading)
+{
+	uint64_t words[1 + READING_COUNTS + GROUP_MAX_EVENTS];
+	size_t size = (READING_COUNTS + count) * sizeof *words;
+	ssize_t got = read(leader, words, size + sizeof *words);
+
+	/* ECHILD: a thread that inherits the group is just being born or torn down. */
+	for (int attempt = 1; got < 0 && errno == ECHILD && attempt < READ_ATTEMPTS; attempt++) {
+		if (attempt > 2)
+			usleep(20);
+		got = read(leader, words, size + sizeof *words);
+	}
+	if (got < 0)
+		return -errno;
+	if ((size_t)got != size + sizeof *words) /* a pinned group without counters reads empty */
+		return -ENOSPC;
+	memcpy(reading, words + 1, size);
+	return 0;
+}
+
+void group_close(int *fds, size_t count)
+{
+	/* The leader goes last, or the kernel would schedule each orphan on its own. */
+	while (count--) {
+		if (fds[count] >= 0)
+			close(fds[count]);
+		fds[count] = -1;
+	}
+}
+
+int group_run_on(const struct core_kind *kind, int (*work)(void *context), void *context)
+{
+	cpu_set_t before[MAX_CPUS / CPU_SETSIZE], wanted[ARRAY_SIZE(before)] = {0};
+	long cpus = sysconf(_SC_NPROCESSORS_CONF);
+
+	if (!kind || !*kind->cpus)
+		return work(context);
+	for (int cpu = 0; cpu < cpus; cpu++)
+		if (cpu_list_has(kind->cpus, cpu))
+			CPU_SET_S((size_t)cpu, sizeof wanted, wanted);
+	if (sched_getaffinity(0, sizeof before, before) ||
+	    sched_setaffinity(0, sizeof wanted, wanted))
+		return -EXDEV;
+
+	int result = work(context);
+
+	sched_setaffinity(0, sizeof before, before);
+	return result;
+}
+
+struct trial {
+	const struct event_code *events;
+	size_t count;
+	enum count_mode mode;
+	bool must_run;
+};
+
+static int try_group(void *context)
+{
+	const struct trial *trial = context;
+	uint64_t reading[READING_COUNTS + GROUP_MAX_EVENTS] = {0};
+	int fds[GROUP_MAX_EVENTS] = {-1};
+	/* Pinned, it goes ahead of other programs' rotating groups, so one read gives the answer.
+	 */
+	struct group_target self = {.cpu = -1, .mode = trial->mode, .pinned = trial->must_run};
+	int error = group_open(fds, trial->events, trial->count, &self);
+
+	if (error)
+		return error;
+	if (trial->must_run)
+		error = group_read(fds[0], trial->count, reading);
+	if (!error && trial->must_run && !reading[READING_RUNNING])
+		error = -ENOSPC;
+	group_close(fds, trial->count);
+	return error;
+}
+
+int group_prove(const struct event_code *events, size_t count, const struct core_kind *kind,
+		enum count_mode mode)
+{
+	struct trial trial = {events, count, mode, true};
+
+	if (count > GROUP_MAX_EVENTS)
+		return -E2BIG;
+
+	int error = group_run_on(kind, try_group, &trial);
+
+	/* Where we may not run, the kernel's check at opening is all the proof there is. */
+	trial.must_run = false;
+	return error == -EXDEV ? try_group(&trial) : error;
+}
+
+enum missing group_error_reason(int error)
+{
+	switch (-error) {
+	case 0:
+		return MISSING_NOT;
+	case EACCES:
+	case EPERM:
+		return MISSING_DENIED;
+	case EMFILE:
+	case ENFILE:
+	case ENOMEM:
+		return MISSING_NO_DESCRIPTORS;
+	case ESRCH:
+		return MISSING_NOT_ATTACHED;
+	case ENOSPC:
+	case EBUSY:
+		return MISSING_NEVER_RAN;
+	default:
+		return MISSING_UNSUPPORTED;
+	}
+}
