@@ -1,0 +1,36 @@
+/* Every data file of this run: built in, from the configuration folders, or named by path. */
+#pragma once
+
+#include "pmutop/base/suggest.h"
+#include "pmutop/pmu/cpu_files.h"
+#include "pmutop/sets/set.h"
+
+/* A file in a configuration folder that could not be read, and was passed over. */
+struct file_fault {
+	const char *stem, *message;
+};
+
+struct catalog {
+	VEC(const struct set *) sets; /* in the order of the tabs */
+	const struct set *common;     /* columns shared by all sets; the first is cpu_percent */
+	struct cpu_files cpus;
+	size_t configured_cpu_files; /* those after this many were named by path */
+	VEC(struct file_fault) faults;
+	struct arena arena;
+};
+
+/* These return -EINVAL with the cause in @diag when they fail. */
+int catalog_load_builtin(struct catalog *catalog, struct diag *diag);
+void catalog_load_configured(struct catalog *catalog);
+int catalog_add_cpu_file(struct catalog *catalog, const char *path, struct diag *diag);
+/* The index of the set named @name, or of the set file at that path, which it reads. */
+int catalog_choose_set(struct catalog *catalog, const char *name, struct diag *diag);
+/* The index of a new set made from the lists given to -e. */
+int catalog_add_events(struct catalog *catalog, const char *const *lists, size_t count,
+		       struct diag *diag);
+/* Gives @machine its definitions, passing over configured CPU files with a bad "extends". */
+int catalog_apply(struct catalog *catalog, struct machine *machine, struct diag *diag);
+
+/* The set that shows what someone who typed @event probably wants, or NULL. */
+const struct set *catalog_covering_set(const struct catalog *catalog, const char *event);
+void catalog_free(struct catalog *catalog);

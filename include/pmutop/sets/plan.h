@@ -1,0 +1,95 @@
+/* A set made ready for one machine: its events packed into groups that are known to run, and its
+ * columns as formulas over the members of those groups. */
+#pragma once
+
+#include "pmutop/pmu/group.h"
+#include "pmutop/sets/catalog.h"
+
+enum { NO_KIND = -1, NO_SLOT = -1 };
+
+/* What a column's formula is evaluated over. A slot is one member of one group. */
+enum { VARIABLE_SECONDS, VARIABLE_CPU_SECONDS, VARIABLE_FIRST_SLOT };
+
+enum group_source {
+	SOURCE_PERF,
+	SOURCE_PERF_OR_OS, /* /proc stands in for a task that has no counters */
+	SOURCE_OS,
+};
+
+struct plan_group {
+	int kind; /* an index into the machine's kinds, or NO_KIND for software events */
+	enum group_source source;
+	size_t first_slot, slot_count;
+	size_t first_word; /* where its reading starts among a task's words */
+};
+
+struct plan_slot {
+	const char *name;
+	size_t group;
+};
+
+struct plan_column {
+	const char *name, *header, *help;
+	const char *text; /* the formula as its file gives it */
+	enum unit unit;
+	int priority;
+	struct formula formula;
+	enum missing missing; /* set if it cannot be counted here at all */
+	const char *only;     /* on a hybrid chip, the core kinds that it is limited to, or NULL */
+	bool repeats;	      /* it equals an earlier column on this CPU, so tables leave it out */
+};
+
+/* One event as exports name it. */
+struct plan_count {
+	const char *name;
+	int slots[MAX_CORE_KINDS]; /* a software event has only the first */
+	bool on_core;
+	enum missing missing;
+	const char *only; /* as for a column */
+};
+
+struct plan {
+	const struct set *set;
+	const struct machine *machine;
+	enum count_mode mode;
+
+	VEC(struct plan_group) groups;
+	VEC(struct plan_slot) slots;
+	VEC(struct event_code) codes; /* one for each slot */
+	VEC(struct plan_column) columns;
+	VEC(struct plan_count) counts;
+	size_t headline; /* the column that says most about this set */
+	size_t word_count;
+	size_t descriptors; /* for one task */
+
+	const char *shortfall; /* why the first event that cannot be counted cannot, or NULL */
+	const char *note;      /* something else to know when reading it, or NULL */
+	struct arena arena;
+};
+
+struct plan_request {
+	const struct catalog *catalog;
+	const struct machine *machine;
+	enum count_mode mode;
+	/* As group_prove(). NULL takes every group on trust, to describe a set without opening it.
+	 */
+	int (*prove)(const struct event_code *, size_t, const struct core_kind *, enum count_mode);
+	/* Why no core event, or no event at all, can be counted here; or NULL. */
+	const char *no_hardware, *no_software;
+	size_t largest_group; /* of core events; 0 for no limit but the hardware's */
+};
+
+/* On success the caller owns *@out and releases it with plan_free(). Returns 0; -EINVAL if the set
+ * has a fault; or -EOPNOTSUPP if nothing in it can be counted here. */
+int plan_build(struct plan **out, const struct set *set, const struct plan_request *request,
+	       struct diag *diag);
+void plan_free(struct plan *plan);
+
+/* The index of the column with this name or header, or -EINVAL with the nearest names. */
+int plan_find_column(const struct plan *plan, const char *name, struct diag *diag);
+bool plan_uses_core(const struct plan *plan);
+/* The most groups that any one kind of core has. More than one usually means multiplexing. */
+size_t plan_core_groups(const struct plan *plan);
+/* The column's formula in terms of events, each as NAME or, with @by_slot, as "sN". */
+const char *plan_expand_formula(const struct plan *plan, const struct plan_column *column,
+				bool by_slot, struct arena *arena);

@@ -1,0 +1,49 @@
+/* A plan in the making. Until pack_groups() has run, formulas count events where they will later
+ * count slots: variable VARIABLE_FIRST_SLOT + i is draft->events.items[i]. */
+#pragma once
+
+#include "pmutop/sets/plan.h"
+
+struct draft_event {
+	const char *name;
+	struct event_code code;
+	int kind;
+	int braces;	      /* the group that it was typed in, or 0 */
+	bool from_os;	      /* /proc must supply it */
+	bool wanted;	      /* it is counted even if no column uses it */
+	bool unlisted;	      /* it only times a kind of core, and is in no export */
+	enum missing missing; /* why it cannot be counted */
+};
+
+struct draft {
+	struct plan *plan;
+	const struct plan_request *request;
+	VEC(struct draft_event) events;
+	struct diag *diag;
+};
+
+/* What a name stands for on one kind of core. */
+struct expansion {
+	formula_steps steps;
+	bool on_core;
+	bool undefined; /* this kind lacks the name, or one that it depends on */
+	enum missing missing;
+};
+
+/* Appends what @name means on the kind of core @kind. Returns 0, or -EINVAL for a fault. */
+int expand_name(struct draft *draft, const char *name, int kind, struct expansion *out);
+/* Checks that @name, on @line of the set's file, means something on some CPU. */
+int check_name(struct draft *draft, const struct set_column *column, const char *name);
+/* Finds every event that the set declares, and marks it as wanted. Returns 0 or -EINVAL. */
+int declare_events(struct draft *draft);
+/* The index of the event @name on @kind, which it adds if need be, or -1 if it cannot be counted.
+ */
+int require_event(struct draft *draft, const char *name, int kind);
+
+/* The labels of @kinds, a bit for each kind of core, or NULL if that is all of them. */
+const char *name_kinds(struct plan *plan, unsigned kinds);
+
+/* Fills the plan's columns. Returns as plan_build() does. */
+int bind_columns(struct draft *draft);
+/* Fills the plan's groups, slots and counts, and points the formulas at slots. */
+void pack_groups(struct draft *draft);

@@ -1,0 +1,104 @@
+#include <errno.h>
+#include <string.h>
+
+#include "draft.h"
+
+int plan_build(struct plan **out, const struct set *set, const struct plan_request *request,
+	       struct diag *diag)
+{
+	struct plan *plan = xcalloc(1, sizeof *plan);
+	struct draft draft = {.plan = plan, .request = request, .diag = diag};
+
+	plan->set = set;
+	plan->machine = request->machine;
+	plan->mode = request->mode;
+	plan->note = machine_note(request->machine, set->name);
+
+	int error = declare_events(&draft);
+
+	if (!error)
+		error = bind_columns(&draft);
+	if (!error)
+		pack_groups(&draft);
+	vec_free(&draft.events);
+	if (error)
+		plan_free(plan);
+	*out = error ? NULL : plan;
+	return error;
+}
+
+void plan_free(struct plan *plan)
+{
+	if (!plan)
+		return;
+	vec_free(&plan->groups);
+	vec_free(&plan->slots);
+	vec_free(&plan->codes);
+	vec_free(&plan->columns);
+	vec_free(&plan->counts);
+	arena_free(&plan->arena);
+	free(plan);
+}
+
+static bool is_rate_of(const char *column, const char *event)
+{
+	return !strncasecmp(column, event, strlen(event)) &&
+	       !strcmp(column + strlen(event), "_rate");
+}
+
+int plan_find_column(const struct plan *plan, const char *name, struct diag *diag)
+{
+	const char **names = xcalloc(plan->columns.count, sizeof *names);
+
+	for (size_t i = 0; i < plan->columns.count; i++)
+		names[i] = plan->columns.items[i].name;
+
+	int index = suggest_choose(name, names, plan->columns.count, "column", diag);
+
+	for (size_t i = 0; index < 0 && i < plan->columns.count; i++)
+		if (!strcasecmp(plan->columns.items[i].header, name) || is_rate_of(names[i], name))
+			index = (int)i;
+	free((void *)names);
+	return index;
+}
+
+bool plan_uses_core(const struct plan *plan)
+{
+	vec_each(count, &plan->counts)
+		if (count->on_core)
+			return true;
+	return false;
+}
+
+size_t plan_core_groups(const struct plan *plan)
+{
+	size_t groups[MAX_CORE_KINDS] = {0}, most = 0;
+
+	vec_each(group, &plan->groups)
+		if (group->kind != NO_KIND && ++groups[group->kind] > most)
+			most++;
+	return most;
+}
+
+const char *plan_expand_formula(const struct plan *plan, const struct plan_column *column,
+				bool by_slot, struct arena *arena)
+{
+	const char **names =
+		arena_alloc(arena, VARIABLE_FIRST_SLOT + plan->slots.count, sizeof *names);
+
+	names[VARIABLE_SECONDS] = "seconds";
+	names[VARIABLE_CPU_SECONDS] = "cpu_seconds";
+	for (size_t i = 0; i < plan->slots.count; i++) {
+		const struct plan_slot *slot = &plan->slots.items[i];
+		int kind = plan->groups.items[slot->group].kind;
+
+		if (by_slot)
+			names[VARIABLE_FIRST_SLOT + i] = arena_printf(arena, "s%zu", i);
+		else if (kind != NO_KIND && machine_is_hybrid(plan->machine))
+			names[VARIABLE_FIRST_SLOT + i] = arena_printf(
+				arena, "%s@%s", slot->name, plan->machine->kinds[kind].label);
+		else
+			names[VARIABLE_FIRST_SLOT + i] = slot->name;
+	}
+	return formula_print(&column->formula, names, arena);
+}
