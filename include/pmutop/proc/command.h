@@ -1,0 +1,37 @@
+/* A command that pmutop launches. It is forked first and held, so that counters can be attached
+ * before its exec. Its orphans become our children, and so stay among our descendants. */
+#pragma once
+
+#include <signal.h>
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "pmutop/base/diag.h"
+#include "pmutop/proc/procfs.h"
+
+struct command {
+	char *const *argv;
+	pid_t pid;
+	bool released, exited;
+	bool failed;	   /* its exec did */
+	int status;	   /* once exited, as a shell would give it */
+	int gate, report;  /* pipes to and from it, until its exec */
+	id_list strangers; /* children inherited from a shell that exec'd us */
+	int held[2];	   /* files that stand in for its stdout and stderr, or -1 */
+};
+
+/* @mask is the signal mask for the command. With @hold_terminal, it cannot read the terminal and
+ * what it writes there is kept for command_finish(). Returns 0 or -errno. */
+int command_fork(struct command *command, char *const *argv, const sigset_t *mask,
+		 bool hold_terminal, struct diag *diag);
+/* Lets it exec. Returns 0, or -errno with .status set to 126 or 127. */
+int command_release(struct command *command, struct diag *diag);
+/* Collects the children that have ended, and returns .exited. */
+bool command_reap(struct command *command);
+/* The command and its descendants, as far as they live. */
+void command_list_family(const struct command *command, id_list *family);
+void command_signal(const struct command *command, int signal);
+/* Ends it and its descendants, with SIGTERM and two seconds later SIGKILL, unless it has exited. */
+void command_end(struct command *command);
+/* Prints the held output and releases everything. */
+void command_finish(struct command *command);

@@ -1,0 +1,60 @@
+/* What /proc and the CPU clocks say about tasks. Any task can vanish between two calls, so a false
+ * result is routine. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "pmutop/base/vec.h"
+#include "pmutop/pmu/event.h"
+
+enum { TASK_NAME_SIZE = 64 };
+
+/* In ascending order. */
+typedef VEC(pid_t) id_list;
+
+/* Each replaces the contents of @ids. */
+void proc_list_processes(id_list *ids);
+void proc_list_threads(id_list *ids, pid_t pid);
+void proc_list_descendants(id_list *ids, pid_t ancestor, const id_list *but_not_under);
+bool id_list_has(const id_list *ids, pid_t id);
+
+struct task_status {
+	char comm[TASK_NAME_SIZE];
+	pid_t ppid;
+	uid_t uid;
+	uint64_t start; /* clock ticks from boot; with the id, the task's identity */
+	int thread_count;
+	bool zombie;
+	/* Totals since it began. CPU time and switches are read by the calls further down. */
+	uint64_t figures[OS_FIGURE_COUNT];
+};
+
+/* The whole process, through libproc2. With @reaped, the children that it waited for count too. */
+bool proc_read_process(struct task_status *status, pid_t pid, bool reaped);
+/* Releases what libproc2 keeps between those calls. */
+void proc_release_reader(void);
+/* One thread; leaves .ppid, .uid and .thread_count alone. */
+bool proc_read_thread(struct task_status *status, pid_t pid, pid_t tid);
+bool proc_read_name(char name[TASK_NAME_SIZE], pid_t pid);
+/* Adds one thread's context switches to @figures. */
+bool proc_add_switches(uint64_t figures[OS_FIGURE_COUNT], pid_t pid, pid_t tid);
+
+/* Nanoseconds on a CPU. The first opens no file, and fails for a thread's id. */
+bool proc_process_cpu(uint64_t *nanoseconds, pid_t pid);
+bool proc_thread_cpu(uint64_t *nanoseconds, pid_t pid, pid_t tid);
+
+/* The process that has the thread or process @id, or 0. */
+pid_t proc_owner_of(pid_t id);
+/* Both return text that the caller frees, or NULL. */
+char *proc_cgroup(pid_t pid);
+char *proc_command_line(pid_t pid);
+
+uint64_t proc_ns_per_tick(void);
+/* The id given out last, or 0 if unknown; and how many threads the machine has. */
+pid_t proc_newest_id(long *thread_count);
+/* Nanoseconds that all CPUs have spent on tasks, sampled at clock ticks. */
+uint64_t proc_busy_time(void);
+/* Whether /proc is mounted with hidepid and hides other users' processes from us. */
+bool proc_hides_tasks(void);

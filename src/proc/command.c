@@ -1,0 +1,191 @@
+#include "pmutop/proc/command.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "pmutop/base/clock.h"
+#include "pmutop/proc/limits.h"
+
+enum { STATUS_CANNOT_RUN = 126, STATUS_NOT_FOUND = 127, STATUS_SIGNALLED = 128, GRACE_MS = 2000 };
+
+static int open_holding_file(void)
+{
+	const char *folder = secure_getenv("TMPDIR");
+	int fd = open(folder ? folder : "/tmp", O_TMPFILE | O_RDWR | O_APPEND | O_CLOEXEC, 0600);
+
+	return fd >= 0 ? fd : memfd_create("output", MFD_CLOEXEC);
+}
+
+static void hold_output(struct command *command)
+{
+	if (isatty(STDOUT_FILENO))
+		command->held[0] = open_holding_file();
+	/* One file for both keeps their order. */
+	if (isatty(STDERR_FILENO))
+		command->held[1] = command->held[0] >= 0 ? command->held[0] : open_holding_file();
+}
+
+_Noreturn static void run_child(const struct command *command, int gate, int report,
+				const sigset_t *mask, bool hold_terminal)
+{
+	char go;
+
+	for (int i = 0; i < 2; i++)
+		if (command->held[i] >= 0)
+			dup2(command->held[i], STDOUT_FILENO + i);
+	if (hold_terminal && isatty(STDIN_FILENO))
+		dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+	limits_restore();
+	if (read(gate, &go, 1) != 1)
+		_exit(1);
+	sigprocmask(SIG_SETMASK, mask, NULL);
+	execvp(command->argv[0], command->argv);
+
+	int error = errno;
+
+	_exit(write(report, &error, sizeof error) > 0 && error == ENOENT ? STATUS_NOT_FOUND
+									 : STATUS_CANNOT_RUN);
+}
+
+int command_fork(struct command *command, char *const *argv, const sigset_t *mask,
+		 bool hold_terminal, struct diag *diag)
+{
+	int gate[2] = {-1, -1}, report[2] = {-1, -1};
+
+	*command = (struct command){.argv = argv, .pid = -1, .held = {-1, -1}};
+	if (hold_terminal)
+		hold_output(command);
+	proc_list_descendants(&command->strangers, getpid(), &(id_list){0});
+	prctl(PR_SET_CHILD_SUBREAPER, 1);
+	/* An inherited SIG_IGN would throw its exit status away. */
+	signal(SIGCHLD, SIG_DFL);
+	if (!pipe2(gate, O_CLOEXEC) && !pipe2(report, O_CLOEXEC))
+		command->pid = fork();
+	if (!command->pid) {
+		close(gate[1]);
+		run_child(command, gate[0], report[1], mask, hold_terminal);
+	}
+
+	int error = command->pid < 0 ? errno : 0;
+
+	close(gate[0]);
+	close(report[1]);
+	command->gate = gate[1];
+	command->report = report[0];
+	command->exited = error;
+	return error ? diag_fail(diag, -error, "cannot start a process: %s", strerror(error)) : 0;
+}
+
+static void note_status(struct command *command, int status)
+{
+	command->exited = true;
+	command->status =
+		WIFSIGNALED(status) ? STATUS_SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+static void await(struct command *command)
+{
+	int status = 0;
+
+	while (waitpid(command->pid, &status, 0) < 0 && errno == EINTR)
+		continue;
+	note_status(command, status);
+}
+
+int command_release(struct command *command, struct diag *diag)
+{
+	int error = 0;
+
+	command->released = true;
+	if (write(command->gate, "", 1) != 1 ||
+	    read(command->report, &error, sizeof error) != sizeof error)
+		return 0;
+	command->failed = true;
+	await(command);
+	return diag_fail(diag, -error, "cannot run '%.200s': %s", command->argv[0],
+			 error == ENOENT ? "command not found" : strerror(error));
+}
+
+bool command_reap(struct command *command)
+{
+	int status;
+
+	for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;)
+		if (pid == command->pid)
+			note_status(command, status);
+	return command->exited;
+}
+
+void command_signal(const struct command *command, int signal)
+{
+	if (!command->exited)
+		kill(command->pid, signal);
+}
+
+/* Returns how many there were. */
+static size_t signal_family(const struct command *command, int signal)
+{
+	id_list family = {0};
+
+	command_list_family(command, &family);
+	vec_each(pid, &family)
+		kill(*pid, signal);
+
+	size_t count = family.count;
+
+	vec_free(&family);
+	return count;
+}
+
+void command_end(struct command *command)
+{
+	uint64_t deadline = clock_now() + GRACE_MS * NS_PER_MS;
+
+	if (command_reap(command))
+		return;
+	signal_family(command, command->released ? SIGTERM : SIGKILL);
+	signal_family(command, SIGCONT);
+	while ((!command_reap(command) || signal_family(command, 0)) && clock_now() < deadline)
+		usleep(2000);
+	signal_family(command, SIGKILL);
+	if (!command->exited)
+		await(command);
+}
+
+static void print_held(int file, int stream)
+{
+	char buffer[65536];
+	off_t at = 0;
+
+	for (ssize_t got, written; (got = pread(file, buffer, sizeof buffer, at)) > 0;
+	     at += written) {
+		written = write(stream, buffer, (size_t)got);
+		if (written <= 0)
+			break;
+	}
+	close(file);
+}
+
+void command_finish(struct command *command)
+{
+	if (command->held[0] >= 0)
+		print_held(command->held[0], STDOUT_FILENO);
+	if (command->held[1] >= 0 && command->held[1] != command->held[0])
+		print_held(command->held[1], STDERR_FILENO);
+	close(command->gate);
+	close(command->report);
+	vec_free(&command->strangers);
+}
+
+void command_list_family(const struct command *command, id_list *family)
+{
+	proc_list_descendants(family, getpid(), &command->strangers);
+	/* Without CONFIG_PROC_CHILDREN only the command itself is known. */
+	if (!family->count && !command->exited)
+		vec_push(family, command->pid);
+}

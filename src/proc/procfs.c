@@ -1,0 +1,250 @@
+#include "pmutop/proc/procfs.h"
+
+#include <dirent.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "pmutop/base/clock.h"
+#include "pmutop/base/sysfile.h"
+#include "pmutop/base/text.h"
+
+static int compare_ids(const void *a, const void *b)
+{
+	return COMPARE(*(const pid_t *)a, *(const pid_t *)b);
+}
+
+static void list_ids(id_list *ids, const char *path)
+{
+	DIR *folder = opendir(path);
+
+	ids->count = 0;
+	if (!folder)
+		return;
+	for (const struct dirent *entry; (entry = readdir(folder));)
+		if (entry->d_name[0] >= '1' && entry->d_name[0] <= '9')
+			vec_push(ids, (pid_t)strtol(entry->d_name, NULL, 10));
+	closedir(folder);
+	vec_sort(ids, compare_ids);
+}
+
+void proc_list_processes(id_list *ids)
+{
+	list_ids(ids, "/proc");
+}
+
+void proc_list_threads(id_list *ids, pid_t pid)
+{
+	char path[32];
+
+	snprintf(path, sizeof path, "/proc/%d/task", pid);
+	list_ids(ids, path);
+}
+
+static void add_children(id_list *ids, pid_t pid)
+{
+	id_list threads = {0};
+	char *word = NULL, path[64];
+	size_t size = 0;
+
+	proc_list_threads(&threads, pid);
+	vec_each(tid, &threads) {
+		snprintf(path, sizeof path, "/proc/%d/task/%d/children", pid, *tid);
+
+		FILE *file = fopen(path, "re");
+
+		if (!file)
+			continue;
+		while (getdelim(&word, &size, ' ', file) > 0)
+			vec_push(ids, (pid_t)strtol(word, NULL, 10));
+		fclose(file);
+	}
+	free(word);
+	vec_free(&threads);
+}
+
+void proc_list_descendants(id_list *ids, pid_t ancestor, const id_list *but_not_under)
+{
+	size_t kept = 0;
+
+	ids->count = 0;
+	add_children(ids, ancestor);
+	for (size_t i = 0; i < ids->count; i++)
+		if (!id_list_has(but_not_under, ids->items[i]))
+			add_children(ids, ids->items[i]);
+	vec_sort(ids, compare_ids);
+	/* One that changed parents meanwhile is listed twice. */
+	for (size_t i = 0; i < ids->count; i++)
+		if ((!kept || ids->items[kept - 1] != ids->items[i]) &&
+		    !id_list_has(but_not_under, ids->items[i]))
+			ids->items[kept++] = ids->items[i];
+	ids->count = kept;
+}
+
+bool id_list_has(const id_list *ids, pid_t id)
+{
+	return ids->count && bsearch(&id, ids->items, ids->count, sizeof id, compare_ids);
+}
+
+uint64_t proc_ns_per_tick(void)
+{
+	return NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK);
+}
+
+/* libproc2 answers for the whole process even when asked about one thread. */
+bool proc_read_thread(struct task_status *status, pid_t pid, pid_t tid)
+{
+	/* Numbered as in proc(5). */
+	enum { PPID = 4, MINOR = 10, MAJOR = 12, USER = 14, SYSTEM = 15, START = 22 };
+	uint64_t fields[START + 1] = {0};
+	char text[1024];
+
+	sysfile_read(text, sizeof text, "/proc/%d/task/%d/stat", pid, tid);
+
+	char *name = strchr(text, '('), *rest = strrchr(text, ')');
+
+	if (!name || !rest || strlen(rest) < strlen(") S "))
+		return false;
+	*rest = '\0';
+	text_copy(status->comm, sizeof status->comm, name + 1);
+	status->zombie = rest[2] == 'Z' || rest[2] == 'X';
+	rest += strlen(") S");
+	for (int i = PPID; i <= START; i++)
+		fields[i] = strtoull(rest, &rest, 10);
+	status->start = fields[START];
+	status->figures[OS_MINOR_FAULTS] = fields[MINOR];
+	status->figures[OS_MAJOR_FAULTS] = fields[MAJOR];
+	status->figures[OS_PAGE_FAULTS] = fields[MINOR] + fields[MAJOR];
+	status->figures[OS_USER_TIME] = fields[USER] * proc_ns_per_tick();
+	status->figures[OS_SYSTEM_TIME] = fields[SYSTEM] * proc_ns_per_tick();
+	return true;
+}
+
+bool proc_read_name(char name[TASK_NAME_SIZE], pid_t pid)
+{
+	return sysfile_read(name, TASK_NAME_SIZE, "/proc/%d/comm", pid) >= 0;
+}
+
+static uint64_t number_in(const char *text, const char *label)
+{
+	const char *value = sysfile_field(text, label);
+
+	return value ? strtoull(value, NULL, 10) : 0;
+}
+
+bool proc_add_switches(uint64_t figures[OS_FIGURE_COUNT], pid_t pid, pid_t tid)
+{
+	char text[16384];
+
+	if (sysfile_read(text, sizeof text, "/proc/%d/task/%d/status", pid, tid) <= 0)
+		return false;
+
+	uint64_t voluntary = number_in(text, "voluntary_ctxt_switches");
+	uint64_t forced = number_in(text, "nonvoluntary_ctxt_switches");
+
+	figures[OS_VOLUNTARY_SWITCHES] += voluntary;
+	figures[OS_FORCED_SWITCHES] += forced;
+	figures[OS_SWITCHES] += voluntary + forced;
+	return true;
+}
+
+bool proc_process_cpu(uint64_t *nanoseconds, pid_t pid)
+{
+	/* The kernel's id for this clock. clock_getcpuclockid() would cost a second system call. */
+	clockid_t clock = (clockid_t)(~(unsigned)pid << 3 | 2);
+	struct timespec time;
+
+	if (clock_gettime(clock, &time))
+		return false;
+	*nanoseconds = (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_nsec;
+	return true;
+}
+
+bool proc_thread_cpu(uint64_t *nanoseconds, pid_t pid, pid_t tid)
+{
+	struct task_status status;
+	char text[96];
+
+	if (sysfile_read(text, sizeof text, "/proc/%d/task/%d/schedstat", pid, tid) > 0 &&
+	    strcmp(text, "0 0 0") != 0) {
+		*nanoseconds = strtoull(text, NULL, 10);
+		return true;
+	}
+	/* A kernel without CONFIG_SCHED_INFO has only clock ticks to offer. */
+	if (!proc_read_thread(&status, pid, tid))
+		return false;
+	*nanoseconds = status.figures[OS_USER_TIME] + status.figures[OS_SYSTEM_TIME];
+	return true;
+}
+
+pid_t proc_owner_of(pid_t id)
+{
+	char text[1024];
+
+	sysfile_read(text, sizeof text, "/proc/%d/status", id);
+	return (pid_t)number_in(text, "Tgid");
+}
+
+char *proc_cgroup(pid_t pid)
+{
+	/* The unified hierarchy if there is one, else the likeliest of the old ones. */
+	static const char *const hierarchies[] = {
+		"\n0::", ":name=systemd:", ":cpu,cpuacct:", ":cpu:"};
+	char text[8192] = "\n";
+
+	sysfile_read(text + 1, sizeof text - 1, "/proc/%d/cgroup", pid);
+	for (size_t i = 0; i < ARRAY_SIZE(hierarchies); i++) {
+		const char *line = strstr(text, hierarchies[i]);
+
+		if (line) {
+			line += strlen(hierarchies[i]);
+			return xstrndup(line, strcspn(line, "\n"));
+		}
+	}
+	return NULL;
+}
+
+char *proc_command_line(pid_t pid)
+{
+	char text[1024];
+	ssize_t length = sysfile_read(text, sizeof text, "/proc/%d/cmdline", pid);
+
+	for (ssize_t i = 0; i < length; i++)
+		if (!text[i])
+			text[i] = ' ';
+
+	const char *line = text_trim(text);
+
+	return *line ? xstrdup(line) : NULL;
+}
+
+pid_t proc_newest_id(long *thread_count)
+{
+	char text[128];
+
+	sysfile_read(text, sizeof text, "/proc/loadavg");
+
+	char *rest = strchr(text, '/');
+
+	*thread_count = rest ? strtol(rest + 1, &rest, 10) : 0;
+	return rest ? (pid_t)strtol(rest, NULL, 10) : 0;
+}
+
+uint64_t proc_busy_time(void)
+{
+	char text[256], *rest = text + strlen("cpu");
+	uint64_t ticks = 0;
+
+	if (sysfile_read(text, sizeof text, "/proc/stat") < (ssize_t)strlen("cpu"))
+		return 0;
+	for (int field = 0; field < 3; field++) /* user, nice and system */
+		ticks += strtoull(rest, &rest, 10);
+	return ticks * proc_ns_per_tick();
+}
+
+bool proc_hides_tasks(void)
+{
+	char text[16];
+
+	return sysfile_read(text, sizeof text, "/proc/1/stat") < 0;
+}

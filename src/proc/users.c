@@ -1,0 +1,45 @@
+#include "pmutop/proc/users.h"
+
+#include <errno.h>
+#include <pwd.h>
+#include <stdlib.h>
+
+#include "pmutop/base/map.h"
+#include "pmutop/base/text.h"
+
+/* A lookup can go to a directory server, so each is made once. */
+static struct map names;
+
+const char *user_name(uid_t uid)
+{
+	const struct map_key key = {.low = uid};
+	char *name = map_get(&names, key);
+
+	if (name || uid == NO_USER)
+		return name;
+
+	const struct passwd *entry = getpwuid(uid);
+
+	name = entry ? xstrdup(entry->pw_name) : xasprintf("%u", uid);
+	map_put(&names, key, name);
+	return name;
+}
+
+int user_find(uid_t *uid, const char *text, struct diag *diag)
+{
+	const struct passwd *entry = getpwnam(text);
+	uint64_t number;
+
+	if (entry)
+		*uid = entry->pw_uid;
+	else if (text_to_u64(text, &number) && number < NO_USER)
+		*uid = (uid_t)number;
+	else
+		return diag_fail(diag, -EINVAL, "there is no user '%.60s'", text);
+	return 0;
+}
+
+void users_forget(void)
+{
+	map_free(&names, free);
+}
