@@ -1,0 +1,65 @@
+/* One interface to every way of counting. */
+#pragma once
+
+#include "pmutop/collect/sample.h"
+#include "pmutop/pmu/access.h"
+#include "pmutop/proc/command.h"
+
+/* Which tasks to watch. A collector reads .idle and .cgroups afresh at each tick; a change to the
+ * rest needs a new start. */
+struct scope {
+	id_list pids;
+	VEC(const char *) names;
+	uid_t user;		       /* or NO_USER */
+	const struct command *command; /* or NULL */
+	bool threads;		       /* tell the threads of a process apart */
+	bool breakdown;		       /* tell the processes of a command apart */
+	bool idle;		       /* report tasks that did not run, too */
+	bool cgroups;
+};
+
+static inline bool scope_picks_processes(const struct scope *scope)
+{
+	return scope->pids.count || scope->names.count;
+}
+
+bool scope_admits(const struct scope *scope, pid_t pid, const char *comm, uid_t uid);
+
+struct collector {
+	const struct collector_ops *ops;
+	const struct scope *scope;
+	const struct access *access;
+	const struct plan *plan; /* NULL while stopped */
+	uint64_t sampled_at, own_cpu_ns;
+};
+
+struct collector_ops {
+	const char *name;
+	int (*start)(struct collector *collector, struct diag *diag);
+	uint64_t (*prepare)(struct collector *collector);
+	void (*sample)(struct collector *collector, const struct sink *sink, struct sample *sample);
+	void (*stop)(struct collector *collector);
+	void (*rest)(
+		struct collector *collector); /* after a stop with no start to follow; optional */
+	void (*destroy)(struct collector *collector);
+};
+
+/* @scope and @access must outlive the collector. */
+struct collector *collector_new_task(const struct scope *scope, const struct access *access);
+/* Returns NULL and the reason if BPF cannot be used here. */
+struct collector *collector_new_bpf(const struct scope *scope, const struct access *access,
+				    struct diag *diag);
+/* Whether the BPF collector could work here, without loading it. */
+bool collector_bpf_seems_usable(const struct access *access, struct diag *diag);
+
+/* Stops counting any earlier plan. Returns 0, or -errno if it cannot count this one. */
+int collector_start(struct collector *collector, const struct plan *plan, struct diag *diag);
+/* Does a few milliseconds of the work of starting, so that keys are answered meanwhile. Returns
+ * when to call again, as clock_now() would give it, or 0 once the first interval has begun. */
+uint64_t collector_prepare(struct collector *collector);
+/* Ends the interval and begins the next. */
+void collector_sample(struct collector *collector, const struct sink *sink, struct sample *sample);
+/* Releases every counter. */
+void collector_stop(struct collector *collector);
+/* Accepts NULL. */
+void collector_free(struct collector *collector);

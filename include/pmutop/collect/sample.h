@@ -1,0 +1,49 @@
+/* What a collector hands on: the counts since the last tick, task by task. */
+#pragma once
+
+#include <time.h>
+
+#include "pmutop/proc/users.h"
+#include "pmutop/sets/plan.h"
+
+/* Whose counts they are. A pid of 0 stands for work that has no process to show. */
+struct task {
+	pid_t pid, ppid;
+	pid_t tid; /* 0 if they are not one thread's */
+	uid_t uid;
+	uint64_t start, thread_start; /* clock ticks from boot */
+	const char *comm, *thread_comm;
+	const char *cgroup; /* may be NULL */
+	bool exited, thread_exited;
+};
+
+enum delta_use { DELTA_EVERYWHERE, DELTA_ROWS_ONLY, DELTA_TOTAL_ONLY };
+
+/* A task may have several deltas in one tick; they add up. The last has its newest identity. */
+struct delta {
+	struct task task;
+	uint64_t cpu_ns;
+	/* A reading for each group of the plan, or NULL. A group's enabled time is the time that
+	 * the task spent on that group's kind of core. */
+	const uint64_t *words;
+	/* For each group, why this work was not counted at all; or NULL. */
+	const enum missing *gaps;
+	enum delta_use use;
+};
+
+/* The delta and what it points to last only for the call. */
+struct sink {
+	void (*take)(void *context, const struct delta *delta);
+	void *context;
+};
+
+extern const struct sink discarding_sink;
+
+struct sample {
+	struct timespec time; /* of the interval's end, by the wall clock */
+	double seconds;
+	/* Tasks that ran; those of them that had counters; and why others had none. */
+	size_t ran, counted, denied, left_out;
+	size_t overflowed;    /* times that a task found the BPF buffer full */
+	uint64_t overhead_ns; /* our own time, with what was measured in context switches */
+};

@@ -1,0 +1,373 @@
+/* The BPF collector: one set of groups on each CPU, whatever the number of tasks. */
+#include <errno.h>
+#include <linux/perf_event.h>
+#include <stddef.h>
+#include <string.h>
+#include <sys/ioctl.h>
+
+#include "../counters.h"
+#include "../launched.h"
+#include "pmutop/base/clock.h"
+#include "pmutop/base/map.h"
+#include "pmutop/base/sysfile.h"
+#include "program.h"
+
+enum { MOST_CGROUP_PATHS = 4096, DEEPEST_CGROUP = 32 };
+
+struct bpf_collector {
+	struct collector base;
+	struct program *program;
+	struct counters **cpus; /* NULL for one that is offline */
+	int cpu_count;
+	struct delta_buffer buffer;
+	struct sample *sample;
+	uint64_t spent_ns;
+
+	bool has_unified_cgroups;
+	struct map cgroup_paths;
+	char *looked_up_path;
+
+	/* BPF sees only tasks that run, so idle ones are listed by a tracker without counters. */
+	struct collector *lister;
+	struct plan no_counters;
+};
+
+static void close_cpu(struct bpf_collector *self, int cpu)
+{
+	const struct plan *plan = self->base.plan;
+
+	for (size_t slot = 0; self->cpus[cpu] && slot < plan->slots.count; slot++) {
+		int fd = self->cpus[cpu]->fds[slot];
+
+		/* The map lets go only after a grace period, and the counters are needed now. */
+		if (fd >= 0 && plan->groups.items[plan->slots.items[slot].group].first_slot == slot)
+			ioctl(fd, PERF_EVENT_IOC_DISABLE, 0);
+		if (fd >= 0)
+			program_set_counter(self->program, cpu, slot, -1);
+	}
+	counters_close(self->cpus[cpu], plan);
+	self->cpus[cpu] = NULL;
+}
+
+static int open_cpu(struct bpf_collector *self, int cpu)
+{
+	const struct plan *plan = self->base.plan;
+	int error =
+		counters_open(&self->cpus[cpu], plan,
+			      &(struct group_target){.tid = -1, .cpu = cpu, .mode = plan->mode});
+
+	/* The leader goes last, so that the program never reads half a group. */
+	for (size_t slot = plan->slots.count; !error && slot--;)
+		if (self->cpus[cpu]->fds[slot] >= 0)
+			error = program_set_counter(self->program, cpu, slot,
+						    self->cpus[cpu]->fds[slot]);
+	if (error)
+		close_cpu(self, cpu);
+	return error;
+}
+
+static int check_plan(const struct plan *plan, struct diag *diag)
+{
+	if (plan->slots.count > MAX_SLOTS || plan->word_count > MAX_WORDS)
+		return diag_fail(diag, -E2BIG,
+				 "BPF reads at most %d counters in a context switch, and this set "
+				 "needs %zu in %zu groups",
+				 MAX_SLOTS, plan->slots.count, plan->groups.count);
+	vec_each(code, &plan->codes)
+		if (code->leader)
+			return diag_fail(diag, -EOPNOTSUPP,
+					 "top-down metric events are reset by each read, so BPF "
+					 "cannot use them");
+	return 0;
+}
+
+static enum slot_role role_of(const struct plan *plan, const struct plan_group *group, size_t slot)
+{
+	if (group->source != SOURCE_OS)
+		return slot == group->first_slot ? ROLE_LEADER : ROLE_MEMBER;
+	switch (plan->codes.items[slot].figure) {
+	case OS_USER_TIME:
+		return ROLE_USER_TIME;
+	case OS_SYSTEM_TIME:
+		return ROLE_SYSTEM_TIME;
+	case OS_VOLUNTARY_SWITCHES:
+		return ROLE_VOLUNTARY_SWITCHES;
+	default:
+		return ROLE_FORCED_SWITCHES;
+	}
+}
+
+static void describe_plan(volatile struct shared *shared, const struct plan *plan)
+{
+	shared->slot_count = (__u32)plan->slots.count;
+	shared->word_count = (__u32)plan->word_count;
+	shared->charge_bytes =
+		(__u32)(offsetof(struct charge, words) + plan->word_count * sizeof(__u64));
+	shared->charges_per_chunk =
+		(__u32)(CHUNK_BYTES - sizeof(struct charge)) / shared->charge_bytes + 1;
+	shared->wants_figures =
+		plan_needs_switches(plan, false) ? 2 : plan->descriptors < plan->slots.count;
+	for (size_t slot = 0; slot < plan->slots.count; slot++) {
+		const struct plan_group *group = &plan->groups.items[plan->slots.items[slot].group];
+
+		shared->roles[slot] = (__u8)role_of(plan, group, slot);
+		shared->words[slot] =
+			(__u8)(group->first_word + READING_COUNTS + slot - group->first_slot);
+	}
+}
+
+static int start_bpf(struct collector *collector, struct diag *diag)
+{
+	struct bpf_collector *self = (struct bpf_collector *)collector;
+	volatile struct shared *shared = program_shared(self->program);
+	int error = check_plan(collector->plan, diag);
+
+	if (error)
+		return error;
+	buffer_init(&self->buffer, collector->plan);
+	describe_plan(shared, collector->plan);
+	shared->has_command = collector->scope->command != NULL;
+	shared->wants_cgroups = collector->scope->cgroups;
+	for (int cpu = 0; cpu < self->cpu_count; cpu++) {
+		error = program_flush(self->program, cpu) < 0 ? 0 : open_cpu(self, cpu);
+		if (error && error != -ENODEV)
+			return diag_fail(diag, error, "cannot count on CPU %d: %s", cpu,
+					 strerror(-error));
+	}
+	error = program_attach(self->program, diag);
+	shared->counting = !error;
+	return error;
+}
+
+static uint64_t prepare_bpf(struct collector *collector)
+{
+	(void)collector;
+	return 0;
+}
+
+static const char *cgroup_path(struct bpf_collector *self, uint64_t id, int depth)
+{
+	const struct map_key key = {.low = id};
+	const char *known = map_get(&self->cgroup_paths, key);
+	struct cgroup_link link;
+
+	if (known || id == program_shared(self->program)->root_cgroup_id)
+		return known ? known : "/";
+	if (depth > DEEPEST_CGROUP || !program_find_cgroup(self->program, id, &link))
+		return NULL;
+
+	/* Above the root of our cgroup namespace, /proc would show "/.." too. */
+	const char *parent = link.parent_id ? cgroup_path(self, link.parent_id, depth + 1) : "";
+
+	if (!parent)
+		return NULL;
+
+	char *path = link.parent_id ? xasprintf("%s/%.*s", strcmp(parent, "/") != 0 ? parent : "",
+						CGROUP_NAME_SIZE, link.name)
+				    : xstrdup("/..");
+
+	map_put(&self->cgroup_paths, key, path);
+	return path;
+}
+
+static const char *find_cgroup(struct bpf_collector *self, const struct charge *charge)
+{
+	const char *path =
+		self->has_unified_cgroups ? cgroup_path(self, charge->cgroup_id, 0) : NULL;
+
+	if (path)
+		return path;
+	free(self->looked_up_path);
+	return self->looked_up_path = proc_cgroup((pid_t)charge->pid);
+}
+
+/* A CPU that has just come online runs tasks before it has counters. */
+static void note_unseen_time(struct delta_buffer *buffer, uint64_t cpu_ns)
+{
+	const struct plan *plan = buffer->plan;
+	uint64_t kinds[MAX_CORE_KINDS] = {0}, on_cores = 0;
+
+	vec_each(group, &plan->groups)
+		if (group->kind != NO_KIND)
+			kinds[group->kind] = buffer->words[group->first_word + READING_ENABLED];
+	for (size_t i = 0; i < MAX_CORE_KINDS; i++)
+		on_cores += kinds[i];
+	vec_each(group, &plan->groups) {
+		uint64_t *reading = buffer->words + group->first_word;
+		uint64_t unseen = advance(
+			group->kind == NO_KIND ? reading[READING_ENABLED] : on_cores, cpu_ns);
+
+		if (group->source == SOURCE_OS)
+			reading[READING_ENABLED] = reading[READING_RUNNING] = cpu_ns;
+		else if (group->kind <= 0 && unseen > NS_PER_MS + cpu_ns / 10)
+			reading[READING_ENABLED] += unseen;
+	}
+}
+
+static const char *name_stray(const struct charge *charge)
+{
+	if (!charge->host_tid)
+		return "[overflow]";
+	return charge->flags & CHARGE_THREAD_EXITED ? "[unattributed]" : "[other namespaces]";
+}
+
+static void take_charge(void *context, const struct charge *charge)
+{
+	struct bpf_collector *self = context;
+	const struct scope *scope = self->base.scope;
+	char comm[COMM_SIZE + 1] = "", thread_comm[COMM_SIZE + 1] = "";
+	struct task task = {.uid = NO_USER, .comm = name_stray(charge)};
+
+	memcpy(comm, charge->process_comm, COMM_SIZE);
+	memcpy(thread_comm, charge->comm, COMM_SIZE);
+	if (charge->pid)
+		task = (struct task){
+			.pid = (pid_t)charge->pid,
+			.ppid = (pid_t)charge->ppid,
+			.tid = (pid_t)charge->tid,
+			.uid = charge->uid,
+			.start = charge->process_start_ns / proc_ns_per_tick(),
+			.thread_start = charge->start_ns / proc_ns_per_tick(),
+			.comm = comm,
+			.thread_comm = thread_comm,
+			.exited = charge->flags & CHARGE_PROCESS_EXITED,
+			.thread_exited = charge->flags & CHARGE_THREAD_EXITED,
+		};
+	if (!charge->cpu_ns || !scope_admits(scope, task.pid, task.comm, task.uid) ||
+	    (scope->command && !(charge->flags & CHARGE_LAUNCHED)))
+		return;
+	if (scope->cgroups && task.pid)
+		task.cgroup = find_cgroup(self, charge);
+	memcpy(self->buffer.words, charge->words, self->base.plan->word_count * sizeof(uint64_t));
+	note_unseen_time(&self->buffer, charge->cpu_ns);
+	buffer_send(&self->buffer, &task, charge->cpu_ns, DELTA_EVERYWHERE);
+	self->sample->ran++;
+	self->sample->counted++;
+}
+
+static void take_idle(void *context, const struct delta *delta)
+{
+	const struct sink *sink = context;
+
+	if (delta->task.pid && !delta->task.exited && !delta->task.thread_exited)
+		sink->take(sink->context, &(struct delta){.task = delta->task});
+}
+
+static void list_idle(struct bpf_collector *self, const struct sink *sink)
+{
+	struct sink forward = *sink;
+	struct diag unused;
+
+	if (!self->lister) {
+		self->lister = collector_new_tracker(self->base.scope, self->base.access);
+		collector_start(self->lister, &self->no_counters, &unused);
+	}
+	collector_sample(self->lister, &(struct sink){take_idle, &forward}, &(struct sample){0});
+}
+
+static void drop_lister(struct bpf_collector *self)
+{
+	collector_free(self->lister);
+	self->lister = NULL;
+}
+
+static void sample_bpf(struct collector *collector, const struct sink *sink, struct sample *sample)
+{
+	struct bpf_collector *self = (struct bpf_collector *)collector;
+	volatile struct shared *shared = program_shared(self->program);
+	uint64_t spent_ns = shared->spent_ns;
+
+	shared->wants_cgroups = collector->scope->cgroups;
+	__atomic_add_fetch(&shared->epoch, 1, __ATOMIC_SEQ_CST);
+	for (int cpu = 0; cpu < self->cpu_count; cpu++) {
+		int result = program_flush(self->program, cpu);
+
+		/* Counters die with their CPU, and do not come back with it. */
+		if (result < 0 || result == FLUSH_STALLED)
+			close_cpu(self, cpu);
+		if (result >= 0 && !self->cpus[cpu])
+			open_cpu(self, cpu);
+	}
+	if (!collector->scope->idle)
+		drop_lister(self);
+	else if (sink != &discarding_sink)
+		list_idle(self, sink);
+	if (self->cgroup_paths.count > MOST_CGROUP_PATHS)
+		map_free(&self->cgroup_paths, free);
+	self->buffer.sink = sink;
+	self->sample = sample;
+	sample->overflowed =
+		program_drain(self->program, sink == &discarding_sink ? NULL : take_charge, self);
+	sample->overhead_ns += spent_ns - self->spent_ns;
+	self->spent_ns = spent_ns;
+}
+
+static void stop_bpf(struct collector *collector)
+{
+	struct bpf_collector *self = (struct bpf_collector *)collector;
+	volatile struct shared *shared = program_shared(self->program);
+	bool was_counting = shared->counting;
+
+	/* Once each CPU has answered, none is still writing with the old layout. */
+	__atomic_store_n(&shared->counting, 0, __ATOMIC_SEQ_CST);
+	for (int cpu = 0; cpu < self->cpu_count; cpu++) {
+		program_flush(self->program, cpu);
+		close_cpu(self, cpu);
+	}
+	shared->epoch++;
+	if (was_counting)
+		program_drain(self->program, NULL, NULL);
+	drop_lister(self);
+	buffer_free(&self->buffer);
+}
+
+static void rest_bpf(struct collector *collector)
+{
+	program_detach(((struct bpf_collector *)collector)->program);
+}
+
+static void destroy_bpf(struct collector *collector)
+{
+	struct bpf_collector *self = (struct bpf_collector *)collector;
+
+	program_free(self->program);
+	map_free(&self->cgroup_paths, free);
+	free(self->looked_up_path);
+	free((void *)self->cpus);
+	free(self);
+}
+
+bool collector_bpf_seems_usable(const struct access *access, struct diag *diag)
+{
+	if (!access->whole_cpus)
+		diag_set(diag, "BPF needs root, or CAP_BPF and CAP_PERFMON");
+	else if (!sysfile_exists("/sys/kernel/btf/vmlinux"))
+		diag_set(diag, "BPF needs a kernel with CONFIG_DEBUG_INFO_BTF");
+	else
+		return true;
+	return false;
+}
+
+struct collector *collector_new_bpf(const struct scope *scope, const struct access *access,
+				    struct diag *diag)
+{
+	static const struct collector_ops ops = {"bpf",	   start_bpf, prepare_bpf, sample_bpf,
+						 stop_bpf, rest_bpf,  destroy_bpf};
+	struct program *program =
+		collector_bpf_seems_usable(access, diag) ? program_load(diag) : NULL;
+	char cgroups[4096] = "\n";
+
+	if (!program)
+		return NULL;
+
+	struct bpf_collector *self = xcalloc(1, sizeof *self);
+
+	sysfile_read(cgroups + 1, sizeof cgroups - 1, "/proc/self/cgroup");
+	self->base = (struct collector){.ops = &ops, .scope = scope, .access = access};
+	self->program = program;
+	self->cpu_count = (int)program_shared(program)->cpu_count;
+	self->cpus =
+		(struct counters **)xcalloc((size_t)self->cpu_count, sizeof(struct counters *));
+	self->has_unified_cgroups = strstr(cgroups, "\n0::");
+	return &self->base;
+}

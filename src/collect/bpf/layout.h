@@ -1,0 +1,71 @@
+/* What the BPF program and its collector share.
+ *
+ * Each CPU's counters are read at every context switch, and what they gained is added to a
+ * "charge" for the task that ran. Charges are appended to one half of a buffer. At a tick the
+ * collector switches halves, makes each CPU charge its running task to the old one, and reads that
+ * through mmap. A task may get several charges, which add up; so nothing needs a lock or a delete.
+ */
+#pragma once
+
+#include <linux/types.h>
+
+enum {
+	CHUNK_BYTES = 1 << 16, /* the buffer is an array of these, and no charge spans two */
+	MAX_SLOTS = 64,
+	MAX_WORDS = 128,
+	COMM_SIZE = 16,
+	CGROUP_NAME_SIZE = 120,
+};
+
+/* The program's first argument when the collector runs it. No tracepoint passes these. */
+enum command_word { RUN_FLUSH = 2, RUN_INTRODUCE = 3 };
+enum flush_result { FLUSH_DONE, FLUSH_BUSY, FLUSH_STALLED };
+
+enum slot_role {
+	ROLE_LEADER,
+	ROLE_MEMBER,
+	/* These come from the task itself. */
+	ROLE_USER_TIME,
+	ROLE_SYSTEM_TIME,
+	ROLE_VOLUNTARY_SWITCHES,
+	ROLE_FORCED_SWITCHES,
+};
+
+enum charge_flag {
+	CHARGE_THREAD_EXITED = 1,
+	CHARGE_PROCESS_EXITED = 2,
+	CHARGE_LAUNCHED = 4, /* part of the launched command */
+};
+
+/* The first charge of each CPU, in each half, takes what finds no room. */
+struct charge {
+	__u64 cpu_ns;
+	__u64 start_ns, process_start_ns; /* from boot */
+	__u64 credentials, cgroups;	  /* addresses, only to notice a change */
+	__u64 cgroup_id;
+	__u64 comm[COMM_SIZE / 8], process_comm[COMM_SIZE / 8];
+	__u32 host_tid, tid, pid, ppid, uid, flags;
+	__u64 words[MAX_WORDS]; /* only as many as the plan has */
+};
+
+struct cgroup_link {
+	__u64 parent_id;
+	char name[CGROUP_NAME_SIZE];
+};
+
+struct shared {
+	/* Set by the collector. */
+	__u32 counting, epoch;
+	__u32 slot_count, word_count, wants_cgroups, has_command;
+	__u32 wants_figures; /* 1 for the times, 2 for the switches as well */
+	__u32 charge_bytes, charges_per_chunk, chunks_per_half, cpu_count;
+	__u8 roles[MAX_SLOTS], words[MAX_SLOTS]; /* for each slot; the word is that of its count */
+
+	/* Set by RUN_INTRODUCE, to describe the collector's own process. */
+	__u32 own_level, own_host_pid;
+	__u64 own_namespace, own_exec_id, root_cgroup_id;
+
+	/* On a line of their own, since the program writes them while counting. */
+	__u64 used[2] __attribute__((aligned(64)));
+	__u64 spent_ns;
+};

@@ -1,0 +1,195 @@
+#include "program.h"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <errno.h>
+#include <malloc.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "pmutop/proc/procfs.h"
+#include "switch.skel.h"
+
+enum {
+	/* Each half has room for some four charges a thread, and 20,000 at least. */
+	BYTES_PER_THREAD = 1024,
+	LEAST_CHUNKS = 64,
+	MOST_CHUNKS = 1024,
+	FLUSH_ATTEMPTS = 100,
+};
+
+/* Exit, because the task's id is gone by its last switch. Rename, which exec passes through, so
+ * that work before it stays with the old name. */
+static const char *const tracepoints[] = {"sched_switch", "sched_process_exit", "task_rename"};
+
+struct program {
+	struct switch_bpf *skeleton;
+	int links[ARRAY_SIZE(tracepoints)];
+};
+
+volatile struct shared *program_shared(struct program *program)
+{
+	return &program->skeleton->bss->shared;
+}
+
+static int run(struct program *program, enum command_word word, int cpu)
+{
+	const __u64 argument = word;
+	struct bpf_test_run_opts options = {
+		.sz = sizeof options,
+		.ctx_in = &argument,
+		.ctx_size_in = sizeof argument,
+		.flags = cpu < 0 ? 0 : BPF_F_TEST_RUN_ON_CPU,
+		.cpu = cpu < 0 ? 0 : (__u32)cpu,
+	};
+	int error = bpf_prog_test_run_opts(bpf_program__fd(program->skeleton->progs.on_event),
+					   &options);
+
+	return error ? error : (int)options.retval;
+}
+
+static int size_maps(struct switch_bpf *skeleton, __u32 *cpu_count, __u32 *chunks)
+{
+	int cpus = libbpf_num_possible_cpus();
+	long threads;
+
+	proc_newest_id(&threads);
+
+	long wanted = threads * BYTES_PER_THREAD / CHUNK_BYTES;
+
+	*cpu_count = (__u32)cpus;
+	*chunks = (__u32)(wanted < LEAST_CHUNKS	 ? LEAST_CHUNKS
+			  : wanted > MOST_CHUNKS ? MOST_CHUNKS
+						 : wanted);
+	if (cpus <= 0)
+		return -EINVAL;
+	bpf_map__set_max_entries(skeleton->maps.events, *cpu_count * MAX_SLOTS);
+	return bpf_map__set_max_entries(skeleton->maps.chunks, 2 * *chunks);
+}
+
+static void explain(int error, struct diag *diag)
+{
+	if (error == -EPERM)
+		diag_set(diag, "the kernel denies bpf(): it needs root, or CAP_BPF and "
+			       "CAP_PERFMON, and no lockdown");
+	else if (error == -ENOSYS)
+		diag_set(diag, "this kernel or sandbox has no bpf()");
+	else
+		diag_set(diag,
+			 "the kernel refused the BPF program (%s); it needs Linux 5.12, or 5.18 on "
+			 "Arm",
+			 strerror(-error));
+}
+
+struct program *program_load(struct diag *diag)
+{
+	struct program *program = xcalloc(1, sizeof *program);
+	__u32 cpu_count = 0, chunks = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(program->links); i++)
+		program->links[i] = -1;
+	libbpf_set_print(NULL);
+	program->skeleton = switch_bpf__open();
+
+	int error = program->skeleton ? size_maps(program->skeleton, &cpu_count, &chunks) : -ENOMEM;
+
+	if (!error)
+		error = switch_bpf__load(program->skeleton);
+	if (!error)
+		error = run(program, RUN_INTRODUCE, -1);
+	/* libbpf has just let go of the kernel's type information, some megabytes of it. */
+	malloc_trim(0);
+	if (error) {
+		explain(error, diag);
+		program_free(program);
+		return NULL;
+	}
+	program_shared(program)->cpu_count = cpu_count;
+	program_shared(program)->chunks_per_half = chunks;
+	/* A zeroed index must not look current. */
+	program_shared(program)->epoch = 2;
+	return program;
+}
+
+void program_free(struct program *program)
+{
+	program_detach(program);
+	switch_bpf__destroy(program->skeleton);
+	free(program);
+}
+
+int program_attach(struct program *program, struct diag *diag)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(tracepoints); i++) {
+		if (program->links[i] < 0)
+			program->links[i] = bpf_raw_tracepoint_open(
+				tracepoints[i], bpf_program__fd(program->skeleton->progs.on_event));
+		if (program->links[i] < 0)
+			return diag_fail(diag, program->links[i], "cannot attach to %s: %s",
+					 tracepoints[i], strerror(-program->links[i]));
+	}
+	return 0;
+}
+
+void program_detach(struct program *program)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(program->links); i++) {
+		if (program->links[i] >= 0)
+			close(program->links[i]);
+		program->links[i] = -1;
+	}
+}
+
+int program_set_counter(struct program *program, int cpu, size_t slot, int fd)
+{
+	int map = bpf_map__fd(program->skeleton->maps.events);
+	__u32 key = (__u32)cpu * MAX_SLOTS + (__u32)slot;
+
+	return fd < 0 ? bpf_map_delete_elem(map, &key)
+		      : bpf_map_update_elem(map, &key, &fd, BPF_ANY);
+}
+
+int program_flush(struct program *program, int cpu)
+{
+	int result = run(program, RUN_FLUSH, cpu);
+
+	for (int attempt = 1; result == FLUSH_BUSY && attempt < FLUSH_ATTEMPTS; attempt++) {
+		usleep(10);
+		result = run(program, RUN_FLUSH, cpu);
+	}
+	return result;
+}
+
+size_t program_drain(struct program *program,
+		     void (*visit)(void *context, const struct charge *charge), void *context)
+{
+	volatile struct shared *shared = program_shared(program);
+	size_t half = (shared->epoch - 1) % 2, per_chunk = shared->charges_per_chunk,
+	       bytes = shared->charge_bytes;
+	size_t wanted = shared->cpu_count + shared->used[half],
+	       room = shared->chunks_per_half * per_chunk;
+	size_t count = wanted < room ? wanted : room;
+
+	/* One chunk at a time, so that a large buffer does not become resident memory. */
+	for (size_t first = 0; first < count; first += per_chunk) {
+		size_t here = count - first < per_chunk ? count - first : per_chunk;
+		off_t offset =
+			(off_t)((half * shared->chunks_per_half + first / per_chunk) * CHUNK_BYTES);
+		char *chunk = mmap(NULL, here * bytes, PROT_READ | PROT_WRITE, MAP_SHARED,
+				   bpf_map__fd(program->skeleton->maps.chunks), offset);
+
+		alloc_check(chunk == MAP_FAILED ? NULL : chunk);
+		for (size_t i = 0; visit && i < here; i++)
+			visit(context, (const struct charge *)(chunk + i * bytes));
+		memset(chunk, 0, here * bytes);
+		munmap(chunk, here * bytes);
+	}
+	shared->used[half] = 0;
+	return wanted - count;
+}
+
+bool program_find_cgroup(struct program *program, __u64 id, struct cgroup_link *link)
+{
+	return !bpf_map_lookup_elem(bpf_map__fd(program->skeleton->maps.cgroup_links), &id, link);
+}

@@ -1,0 +1,356 @@
+/* Charges each CPU's counts to the task that ran. See layout.h. One program serves three
+ * tracepoints and the collector's own calls: in each, the task to charge is the current one. */
+#include <linux/bpf.h>
+
+#include <bpf/bpf_core_read.h>
+#include <bpf/bpf_helpers.h>
+
+#include "kernel.h"
+#include "layout.h"
+
+char licence[] SEC("license") = "Dual MIT/GPL";
+
+enum {
+	INDEX_SIZE = 1 << 16,
+	INDEX_WAYS = 4,
+	FIGURES = 4,
+	TIMED_EVERY = 64,
+	DEEPEST_CGROUP = 16,
+	DEEPEST_FAMILY = 48
+};
+
+struct shared shared;
+
+struct cpu_state {
+	__u64 last[MAX_WORDS], gained[MAX_WORDS];
+	__u64 figures[FIGURES]; /* the running task's, when it was last seen */
+	__u64 last_ns, flushed_enabled;
+	__u32 calls, busy;
+};
+
+/* Where some tasks' charges are: the epoch in the high half, the position in the low. */
+struct bucket {
+	__u64 ways[INDEX_WAYS];
+};
+
+struct chunk {
+	__u8 bytes[CHUNK_BYTES];
+};
+
+struct {
+	__uint(type, BPF_MAP_TYPE_PERF_EVENT_ARRAY);
+	__uint(key_size, sizeof(__u32));
+	__uint(value_size, sizeof(__u32));
+} events SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__type(value, struct cpu_state);
+} cpus SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(max_entries, INDEX_SIZE);
+	__type(key, __u32);
+	__type(value, struct bucket);
+} buckets SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(map_flags, BPF_F_MMAPABLE);
+	__type(key, __u32);
+	__type(value, struct chunk);
+} chunks SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_LRU_HASH);
+	__uint(max_entries, 8192);
+	__type(key, __u64);
+	__type(value, struct cgroup_link);
+} cgroup_links SEC(".maps");
+
+static __always_inline __u64 gain(struct cpu_state *cpu, __u32 word, __u64 now)
+{
+	__u64 last = cpu->last[word % MAX_WORDS];
+
+	cpu->last[word % MAX_WORDS] = now;
+	/* A counter that fell has been opened afresh. */
+	return cpu->gained[word % MAX_WORDS] = now >= last ? now - last : now;
+}
+
+/* Returns the sum of the groups' enabled times. */
+static __always_inline __u64 read_counters(struct cpu_state *cpu, const __u64 *figures)
+{
+	__u64 first = (__u64)bpf_get_smp_processor_id() * MAX_SLOTS, enabled = 0, running = 0;
+	struct bpf_perf_event_value value;
+
+	for (__u32 slot = 0; slot < MAX_SLOTS && slot < shared.slot_count; slot++) {
+		__u32 role = shared.roles[slot], word = shared.words[slot] % MAX_WORDS;
+
+		cpu->gained[word] = 0;
+		if (role >= ROLE_USER_TIME) {
+			cpu->gained[word] = figures[(role - ROLE_USER_TIME) % FIGURES];
+		} else if (role == ROLE_MEMBER) {
+			if (running &&
+			    !bpf_perf_event_read_value(&events, first + slot, &value, sizeof value))
+				gain(cpu, word, value.counter);
+		} else {
+			/* A group of another kind of core is not there, and reads as zeros. */
+			bpf_perf_event_read_value(&events, first + slot, &value, sizeof value);
+			enabled += value.enabled;
+			gain(cpu, word - 2, value.enabled);
+			running = gain(cpu, word - 1, value.running);
+			gain(cpu, word, value.counter);
+		}
+	}
+	return enabled;
+}
+
+static __always_inline void read_figures(struct cpu_state *cpu, const struct task_struct *task,
+					 __u64 *gained)
+{
+	const __u64 now[FIGURES] = {task->utime, task->stime, task->nvcsw, task->nivcsw};
+
+	for (int i = 0; i < FIGURES; i++) {
+		gained[i] = now[i] >= cpu->figures[i] ? now[i] - cpu->figures[i] : 0;
+		cpu->figures[i] = now[i];
+	}
+}
+
+static __always_inline void note_next(struct cpu_state *cpu, const struct task_struct *next)
+{
+	cpu->figures[0] = BPF_CORE_READ(next, utime);
+	cpu->figures[1] = BPF_CORE_READ(next, stime);
+	if (shared.wants_figures > 1) {
+		cpu->figures[2] = BPF_CORE_READ(next, nvcsw);
+		cpu->figures[3] = BPF_CORE_READ(next, nivcsw);
+	}
+}
+
+static __always_inline struct upid upid_at(const struct pid *pid, __u32 level)
+{
+	const char *numbers = (const char *)pid + bpf_core_field_offset(struct pid, numbers);
+	struct upid upid = {0};
+
+	bpf_probe_read_kernel(&upid, sizeof upid, numbers + level * sizeof upid);
+	return upid;
+}
+
+/* The task's id as the collector's PID namespace knows it, or 0. */
+static __always_inline __u32 local_id(const struct task_struct *task)
+{
+	if (!shared.own_level)
+		return task->pid;
+
+	const struct pid *pid = BPF_CORE_READ(task, thread_pid);
+
+	if (BPF_CORE_READ(pid, level) < shared.own_level)
+		return 0;
+
+	struct upid upid = upid_at(pid, shared.own_level);
+
+	return upid.ns == shared.own_namespace ? upid.nr : 0;
+}
+
+/* A cgroup can be removed before the tick, so its name is taken now. */
+static __always_inline void link_cgroups(const struct cgroup *cgroup)
+{
+	for (int depth = 0; cgroup && depth < DEEPEST_CGROUP; depth++) {
+		__u64 id = BPF_CORE_READ(cgroup, kn, id);
+
+		if (bpf_map_lookup_elem(&cgroup_links, &id))
+			return;
+
+		struct cgroup_link link = {0};
+
+		bpf_probe_read_kernel_str(link.name, sizeof link.name,
+					  BPF_CORE_READ(cgroup, kn, name));
+		cgroup = BPF_CORE_READ(cgroup, self.parent, cgroup);
+		link.parent_id = BPF_CORE_READ(cgroup, kn, id);
+		bpf_map_update_elem(&cgroup_links, &id, &link, BPF_ANY);
+	}
+}
+
+/* Descendants of the collector that have called exec since they were forked from it. */
+static __always_inline int is_launched(const struct task_struct *task)
+{
+	if (task->self_exec_id == shared.own_exec_id)
+		return 0;
+	for (int depth = 0; depth < DEEPEST_FAMILY; depth++) {
+		task = BPF_CORE_READ(task, real_parent);
+
+		__u32 pid = BPF_CORE_READ(task, tgid);
+
+		if (pid == shared.own_host_pid || !pid)
+			return pid != 0;
+	}
+	return 0;
+}
+
+static __always_inline void describe(struct charge *charge, const struct task_struct *task)
+{
+	const struct task_struct *leader = task->group_leader;
+
+	charge->host_tid = task->pid;
+	charge->start_ns = task->start_boottime;
+	charge->process_start_ns = leader->start_boottime;
+	charge->credentials = (__u64)task->real_cred;
+	charge->cgroups = (__u64)task->cgroups;
+	charge->cgroup_id = task->cgroups->dfl_cgrp->kn->id;
+	bpf_probe_read_kernel(charge->comm, COMM_SIZE, task->comm);
+	bpf_probe_read_kernel(charge->process_comm, COMM_SIZE, leader->comm);
+	charge->tid = local_id(task);
+	charge->pid = local_id(leader);
+	charge->ppid = local_id(task->real_parent->group_leader);
+	charge->uid = task->real_cred->euid.val;
+	charge->flags = shared.has_command && is_launched(task) ? CHARGE_LAUNCHED : 0;
+	if (shared.wants_cgroups)
+		link_cgroups(BPF_CORE_READ(task, cgroups, dfl_cgrp));
+}
+
+static __always_inline struct charge *charge_at(__u32 position)
+{
+	__u32 index = position / CHUNK_BYTES;
+	__u64 offset = position % CHUNK_BYTES;
+	struct chunk *chunk = bpf_map_lookup_elem(&chunks, &index);
+
+	if (!chunk || offset > CHUNK_BYTES - sizeof(struct charge))
+		return NULL;
+	return (struct charge *)(chunk->bytes + offset);
+}
+
+static __always_inline __u32 position_of(__u32 epoch, __u32 number)
+{
+	__u32 chunk = epoch % 2 * shared.chunks_per_half + number / shared.charges_per_chunk;
+
+	return chunk * CHUNK_BYTES + number % shared.charges_per_chunk * shared.charge_bytes;
+}
+
+/* After a new name, user or cgroup, work goes to a new charge. An exiting task may have no id left
+ * to describe one with. */
+static __always_inline int still_describes(const struct charge *charge,
+					   const struct task_struct *task)
+{
+	const __u64 *comm = (const __u64 *)task->comm;
+
+	return task->flags & PF_EXITING ||
+	       (charge->comm[0] == comm[0] && charge->comm[1] == comm[1] &&
+		charge->credentials == (__u64)task->real_cred &&
+		charge->cgroups == (__u64)task->cgroups);
+}
+
+/* Two CPUs may take the same way at once. The loser's task just gets a second charge later. */
+static __always_inline __u32 find_position(const struct task_struct *task, __u32 epoch)
+{
+	__u32 tid = task->pid, index = tid % INDEX_SIZE, way = tid / INDEX_SIZE;
+	struct bucket *bucket = bpf_map_lookup_elem(&buckets, &index);
+
+	for (__u32 i = 0; bucket && i < INDEX_WAYS; i++) {
+		__u64 entry = bucket->ways[i];
+		const struct charge *known = entry >> 32 == epoch ? charge_at((__u32)entry) : NULL;
+
+		if (known && known->host_tid != tid)
+			continue;
+		if (known && known->start_ns == task->start_boottime &&
+		    still_describes(known, task))
+			return (__u32)entry;
+		way = i;
+		break;
+	}
+
+	__u64 number = shared.cpu_count + __sync_fetch_and_add(&shared.used[epoch % 2], 1);
+
+	if (number >= (__u64)shared.chunks_per_half * shared.charges_per_chunk)
+		return position_of(epoch, bpf_get_smp_processor_id());
+
+	__u32 position = position_of(epoch, (__u32)number);
+	struct charge *charge = charge_at(position);
+
+	if (charge && bucket) {
+		describe(charge, task);
+		bucket->ways[way % INDEX_WAYS] = (__u64)epoch << 32 | position;
+	}
+	return position;
+}
+
+/* Global functions are verified once, not once for each path that leads to them. */
+__noinline int locate(__u32 epoch)
+{
+	return (int)find_position(bpf_get_current_task_btf(), epoch);
+}
+
+static __always_inline void charge_current(struct cpu_state *cpu, const struct task_struct *task,
+					   __u32 epoch, __u64 cpu_ns)
+{
+	struct charge *charge = charge_at((__u32)locate(epoch));
+
+	if (!charge)
+		return;
+	charge->cpu_ns += cpu_ns;
+	for (__u32 word = 0; word < MAX_WORDS && word < shared.word_count; word++)
+		charge->words[word] += cpu->gained[word];
+	if (task->flags & PF_EXITING)
+		charge->flags |= CHARGE_THREAD_EXITED |
+				 (task->signal->live.counter ? 0 : CHARGE_PROCESS_EXITED);
+}
+
+static __always_inline void introduce(const struct task_struct *task)
+{
+	const struct pid *pid = BPF_CORE_READ(task, thread_pid);
+
+	shared.own_level = BPF_CORE_READ(pid, level);
+	shared.own_namespace = upid_at(pid, shared.own_level).ns;
+	shared.own_host_pid = task->tgid;
+	shared.own_exec_id = task->self_exec_id;
+	shared.root_cgroup_id = task->nsproxy->cgroup_ns->root_cset->dfl_cgrp->kn->id;
+}
+
+__noinline int account(__u64 word, __u64 next)
+{
+	const struct task_struct *task = bpf_get_current_task_btf();
+	struct cpu_state *cpu = bpf_map_lookup_elem(&cpus, &(__u32){0});
+	__u64 figures[FIGURES] = {0};
+
+	/* A flush is an interrupt, and can come in the middle of an exit's or a rename's call. */
+	if (!cpu || *(volatile __u32 *)&cpu->busy)
+		return FLUSH_BUSY;
+	if (!shared.counting)
+		return FLUSH_DONE;
+	*(volatile __u32 *)&cpu->busy = 1;
+	if (shared.wants_figures)
+		read_figures(cpu, task, figures);
+
+	__u64 now = bpf_ktime_get_ns(), enabled = read_counters(cpu, figures);
+	int result =
+		word == RUN_FLUSH && enabled == cpu->flushed_enabled ? FLUSH_STALLED : FLUSH_DONE;
+
+	if (task->pid)
+		charge_current(cpu, task, shared.epoch - (word == RUN_FLUSH), now - cpu->last_ns);
+	cpu->last_ns = now;
+	if (word == RUN_FLUSH)
+		cpu->flushed_enabled = enabled;
+	if (next && shared.wants_figures)
+		note_next(cpu, (const struct task_struct *)next);
+	if (++cpu->calls % TIMED_EVERY == 0 && word != RUN_FLUSH)
+		__sync_fetch_and_add(&shared.spent_ns, TIMED_EVERY * (bpf_ktime_get_ns() - now));
+	*(volatile __u32 *)&cpu->busy = 0;
+	return result;
+}
+
+SEC("raw_tp")
+int on_event(struct bpf_raw_tracepoint_args *context)
+{
+	__u64 word = context->args[0], next = 0;
+
+	if (word == RUN_INTRODUCE) {
+		introduce(bpf_get_current_task_btf());
+		return 0;
+	}
+	/* Only sched_switch starts with a truth value. Reading its third argument directly would
+	 * bar the program from tracepoints that have fewer. */
+	if (word <= 1 && shared.wants_figures)
+		bpf_probe_read_kernel(&next, sizeof next, &context->args[2]);
+	return account(word, next);
+}

@@ -1,0 +1,239 @@
+#include "budget.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "pmutop/base/clock.h"
+#include "pmutop/proc/limits.h"
+
+enum {
+	/* When watching the whole machine. Each descriptor costs the kernel a kilobyte or two. */
+	MACHINE_LIMIT = 8192,
+	MACHINE_IDLE_LIMIT = 2048,
+	ATTACH_ATTEMPTS = 3,
+	RETRY_TICKS = 16,
+	SETTLE_MS = 50,
+};
+
+static size_t smaller(size_t a, size_t b)
+{
+	return a < b ? a : b;
+}
+
+void budget_init(struct budget *budget, const struct collector *collector, struct census *census)
+{
+	bool chosen = scope_picks_processes(collector->scope) || collector->scope->command;
+	size_t available = limits_free_descriptors();
+
+	*budget = (struct budget){
+		.plan = collector->plan,
+		.census = census,
+		.may_inherit = collector->access->inherit_threads && !collector->scope->threads,
+		.limit = chosen ? available : smaller(available, MACHINE_LIMIT),
+		.idle_limit = chosen ? available : smaller(available, MACHINE_IDLE_LIMIT),
+	};
+}
+
+static void close_counters(struct budget *budget, struct counters **counters)
+{
+	if (*counters)
+		budget->held -= budget->plan->descriptors;
+	counters_close(*counters, budget->plan);
+	*counters = NULL;
+}
+
+void budget_release(struct budget *budget, struct process *process, struct thread *thread)
+{
+	if (thread) {
+		close_counters(budget, &thread->counters);
+		return;
+	}
+	vec_each(each, &process->threads)
+		close_counters(budget, &each->counters);
+	vec_each(counters, &process->inherited)
+		close_counters(budget, counters);
+	vec_free(&process->inherited);
+}
+
+static int open_counters(struct budget *budget, struct counters **out, pid_t tid,
+			 enum group_inherit inherit)
+{
+	const struct group_target target = {
+		.tid = tid, .cpu = -1, .mode = budget->plan->mode, .inherit = inherit};
+	int error = budget->held + budget->plan->descriptors > budget->limit
+			    ? -EMFILE
+			    : counters_open(out, budget->plan, &target);
+
+	if (!error)
+		budget->held += budget->plan->descriptors;
+	return error;
+}
+
+static void note_outcome(struct process *process, int error)
+{
+	if (error == -ESRCH)
+		return;
+	process->refusal = group_error_reason(error);
+	process->retry_ticks =
+		error && process->refusal != MISSING_NO_DESCRIPTORS ? RETRY_TICKS : 0;
+}
+
+static int attach_each(struct budget *budget, struct process *process, const id_list *tids)
+{
+	vec_each(tid, tids) {
+		struct counters *counters = NULL;
+		int error = open_counters(budget, &counters, *tid, INHERIT_THREADS);
+
+		if (!error)
+			vec_push(&process->inherited, counters);
+		else if (error != -ESRCH)
+			return error;
+	}
+	return 0;
+}
+
+static bool has_newcomer(const id_list *before, const id_list *after)
+{
+	vec_each(tid, after)
+		if (!id_list_has(before, *tid))
+			return true;
+	return false;
+}
+
+/* A thread born while we attach may or may not have inherited. Giving it counters of its own could
+ * count it twice, so we start again instead. */
+static void attach_process(struct budget *budget, struct process *process)
+{
+	id_list before = {0}, after = {0};
+	int error = 0;
+
+	process->unsure = true;
+	for (int attempt = 0; !error && process->unsure && attempt < ATTACH_ATTEMPTS; attempt++) {
+		budget_release(budget, process, NULL);
+		proc_list_threads(&before, process->pid);
+		error = attach_each(budget, process, &before);
+		proc_list_threads(&after, process->pid);
+		process->unsure = has_newcomer(&before, &after);
+	}
+	if (error)
+		budget_release(budget, process, NULL);
+	note_outcome(process, error);
+	vec_free(&before);
+	vec_free(&after);
+}
+
+static void attach_thread(struct budget *budget, struct process *process, struct thread *thread)
+{
+	if (!thread->counters && !thread->activity.gone && !process->retry_ticks)
+		note_outcome(process, open_counters(budget, &thread->counters, thread->tid,
+						    INHERIT_NOTHING));
+}
+
+static size_t need_of(const struct budget *budget, const struct claim *claim)
+{
+	return budget->plan->descriptors *
+	       (claim->thread ? 1 : (size_t)claim->process->activity.status.thread_count);
+}
+
+/* One that would crowd out the rest is better counted thread by thread, the busiest first. */
+static bool is_too_large(const struct budget *budget, const struct claim *claim)
+{
+	size_t need = need_of(budget, claim);
+
+	return !budget->may_inherit ||
+	       (need > budget->limit / 2 && budget->held + need > budget->limit);
+}
+
+static void offer_to_threads(struct budget *budget, struct process *process, size_t limit)
+{
+	if (!process->by_thread) {
+		process->by_thread = true;
+		vec_free(&process->threads);
+		census_look_at_threads(budget->census, process,
+				       plan_needs_switches(budget->plan, true));
+	}
+	vec_each(thread, &process->threads)
+		if (budget->held + budget->plan->descriptors <= limit)
+			attach_thread(budget, process, thread);
+}
+
+void budget_offer(struct budget *budget, struct process *process)
+{
+	const struct claim claim = {.process = process};
+
+	if (!budget->plan->descriptors || process->inherited.count || process->retry_ticks ||
+	    budget->held >= budget->idle_limit)
+		return;
+	if (process->by_thread || is_too_large(budget, &claim))
+		offer_to_threads(budget, process, budget->idle_limit);
+	else if (budget->held + need_of(budget, &claim) <= budget->idle_limit)
+		attach_process(budget, process);
+}
+
+void budget_claim(struct budget *budget, struct process *process, struct thread *thread)
+{
+	const struct activity *activity = thread ? &thread->activity : &process->activity;
+
+	if (budget->plan->descriptors && !process->retry_ticks && !activity->gone)
+		vec_push(&budget->claims, (struct claim){process, thread, activity->heat});
+}
+
+static int hottest_first(const void *a, const void *b)
+{
+	return COMPARE(((const struct claim *)b)->heat, ((const struct claim *)a)->heat);
+}
+
+static void list_holders(const struct budget *budget, claim_list *holders)
+{
+	vec_each(item, &budget->census->processes) {
+		struct process *process = *item;
+
+		if (process->inherited.count)
+			vec_push(holders, (struct claim){process, NULL, process->activity.heat});
+		vec_each(thread, &process->threads) {
+			/* The heat of a sleeping process's threads is not kept up. */
+			uint64_t heat = smaller(thread->activity.heat, process->activity.heat);
+
+			if (thread->counters)
+				vec_push(holders, (struct claim){process, thread, heat});
+		}
+	}
+	vec_sort(holders, hottest_first);
+}
+
+/* Only a claim twice as hot displaces a holder, or equals would swap at every tick. */
+static bool make_room(struct budget *budget, const struct claim *claim, claim_list *holders)
+{
+	size_t need = need_of(budget, claim);
+
+	if (budget->held + need > budget->limit && !holders->items)
+		list_holders(budget, holders);
+	while (budget->held + need > budget->limit && holders->count &&
+	       2 * vec_last(holders)->heat < claim->heat) {
+		budget_release(budget, vec_last(holders)->process, vec_last(holders)->thread);
+		holders->count--;
+	}
+	return budget->held + need <= budget->limit;
+}
+
+void budget_settle(struct budget *budget)
+{
+	uint64_t deadline = clock_now() + SETTLE_MS * NS_PER_MS;
+	claim_list holders = {0};
+
+	vec_sort(&budget->claims, hottest_first);
+	vec_each(claim, &budget->claims) {
+		if (clock_now() > deadline)
+			break;
+		if (!claim->thread && is_too_large(budget, claim))
+			offer_to_threads(budget, claim->process, budget->limit);
+		else if (!make_room(budget, claim, &holders))
+			claim->process->refusal = MISSING_NO_DESCRIPTORS;
+		else if (claim->thread)
+			attach_thread(budget, claim->process, claim->thread);
+		else
+			attach_process(budget, claim->process);
+	}
+	vec_free(&budget->claims);
+	vec_free(&holders);
+}

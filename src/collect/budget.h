@@ -1,0 +1,32 @@
+/* Gives descriptors to tasks, the busiest first. */
+#pragma once
+
+#include "census.h"
+
+/* A whole process, or one thread of it. */
+struct claim {
+	struct process *process;
+	struct thread *thread; /* or NULL */
+	uint64_t heat;
+};
+
+typedef VEC(struct claim) claim_list;
+
+struct budget {
+	const struct plan *plan;
+	struct census *census;
+	bool may_inherit;
+	size_t held, limit;
+	size_t idle_limit; /* up to which tasks get counters before they have run */
+	claim_list claims;
+};
+
+void budget_init(struct budget *budget, const struct collector *collector, struct census *census);
+/* Asks for counters for a task that ran without them. */
+void budget_claim(struct budget *budget, struct process *process, struct thread *thread);
+/* Grants this tick's claims as far as it can, taking from tasks that are much less busy. */
+void budget_settle(struct budget *budget);
+/* Counts a process that has not run yet, if descriptors are plentiful. */
+void budget_offer(struct budget *budget, struct process *process);
+/* Closes the counters of one thread, or with NULL all those of the process. */
+void budget_release(struct budget *budget, struct process *process, struct thread *thread);

@@ -1,0 +1,60 @@
+/* The processes that the per-task collector knows, and which of them ran. A process's CPU clock
+ * tells that without opening a file, so files are read only for those that did. */
+#pragma once
+
+#include "counters.h"
+#include "pmutop/base/map.h"
+#include "pmutop/collect/collector.h"
+
+/* What processes and threads have in common. */
+struct activity {
+	struct task_status status;	 /* with totals as of the last look */
+	uint64_t moved[OS_FIGURE_COUNT]; /* by how much they grew before it */
+	uint64_t heat;			 /* CPU time, halved at each tick */
+	bool known;			 /* .status has been read */
+	bool ran;
+	bool gone;		 /* it has exited */
+	enum missing no_figures; /* why .moved is not to be trusted */
+};
+
+struct thread {
+	pid_t tid;
+	struct activity activity;
+	struct counters *counters;
+};
+
+struct process {
+	pid_t pid;
+	struct activity activity;
+	bool admitted; /* the scope wants it */
+	bool buried;   /* a zombie whose exit has been reported */
+	char *cgroup;
+
+	bool by_thread; /* its threads have counters of their own, without inheritance */
+	VEC(struct thread) threads;	  /* by id; kept for that, or to add up context switches */
+	VEC(struct counters *) inherited; /* otherwise: one for each thread that it had at first */
+	bool unsure;	      /* threads were being born meanwhile, so one may have none */
+	enum missing refusal; /* why the last attempt to count it failed */
+	unsigned retry_ticks; /* until the next attempt */
+};
+
+struct census {
+	const struct scope *scope;
+	VEC(struct process *) processes;
+	struct map by_pid;
+	pid_t newest[2]; /* the newest id at the last two ticks */
+	unsigned ticks;
+	uint64_t since, now; /* the last two ticks, in clock ticks from boot */
+};
+
+/* Begins a tick: adds the processes that are new, with nothing known about them yet. */
+void census_discover(struct census *census);
+/* Reads the process's clock and, if it ran, its status. If its id now belongs to another process,
+ * it is marked as gone and the other is added. */
+void census_look(struct census *census, struct process *process);
+/* Likewise for each of its threads, reading context switches too if asked. */
+void census_look_at_threads(const struct census *census, struct process *process, bool switches);
+/* Drops those that are gone. Their counters must have been closed. */
+void census_sweep(struct census *census);
+void census_sweep_threads(struct process *process);
+void census_free(struct census *census);

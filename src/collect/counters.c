@@ -1,0 +1,153 @@
+#include "counters.h"
+
+#include <string.h>
+
+#include "pmutop/base/clock.h"
+#include "pmutop/collect/hybrid.h"
+
+static bool belongs_on(const struct plan *plan, const struct plan_group *group, int cpu)
+{
+	return group->source != SOURCE_OS && (cpu < 0 || group->kind == NO_KIND ||
+					      group->kind == machine_kind_of(plan->machine, cpu));
+}
+
+int counters_open(struct counters **out, const struct plan *plan, const struct group_target *target)
+{
+	struct counters *counters =
+		xcalloc(1, sizeof *counters + plan->word_count * sizeof(uint64_t) +
+				   plan->slots.count * sizeof(int));
+	int error = 0;
+
+	counters->fds = (int *)(counters->last + plan->word_count);
+	for (size_t i = 0; i < plan->slots.count; i++)
+		counters->fds[i] = -1;
+	vec_each(group, &plan->groups)
+		if (!error && belongs_on(plan, group, target->cpu))
+			error = group_open(counters->fds + group->first_slot,
+					   plan->codes.items + group->first_slot, group->slot_count,
+					   target);
+	if (error)
+		counters_close(counters, plan);
+	*out = error ? NULL : counters;
+	return error;
+}
+
+void counters_close(struct counters *counters, const struct plan *plan)
+{
+	if (counters)
+		group_close(counters->fds, plan->slots.count);
+	free(counters);
+}
+
+void buffer_init(struct delta_buffer *buffer, const struct plan *plan)
+{
+	*buffer = (struct delta_buffer){
+		.plan = plan,
+		.words = xcalloc(plan->word_count + 1, sizeof *buffer->words),
+		.gaps = xcalloc(plan->groups.count + 1, sizeof *buffer->gaps),
+	};
+}
+
+void buffer_free(struct delta_buffer *buffer)
+{
+	free(buffer->words);
+	free(buffer->gaps);
+	*buffer = (struct delta_buffer){0};
+}
+
+bool buffer_read(struct delta_buffer *buffer, struct counters *counters, uint64_t *enabled_ns)
+{
+	const struct plan *plan = buffer->plan;
+	bool whole = true;
+
+	*enabled_ns = 0;
+	vec_each(group, &plan->groups) {
+		uint64_t now[READING_COUNTS + GROUP_MAX_EVENTS];
+		uint64_t *last = counters->last + group->first_word,
+			 *words = buffer->words + group->first_word;
+
+		if (group->source == SOURCE_OS)
+			continue;
+		if (group_read(counters->fds[group->first_slot], group->slot_count, now)) {
+			buffer->gaps[group - plan->groups.items] = MISSING_READ_FAILED;
+			whole = false;
+			continue;
+		}
+		for (size_t i = 0; i < READING_COUNTS + group->slot_count; i++) {
+			words[i] = advance(last[i], now[i]);
+			last[i] += words[i];
+		}
+		if (words[READING_ENABLED] > *enabled_ns)
+			*enabled_ns = words[READING_ENABLED];
+	}
+	hybrid_correct(plan, buffer->words);
+	return whole;
+}
+
+static bool comes_from_os(const struct plan_group *group, bool stand_in)
+{
+	return group->source == SOURCE_OS || (stand_in && group->source == SOURCE_PERF_OR_OS);
+}
+
+void buffer_take_figures(struct delta_buffer *buffer, const uint64_t *figures, bool stand_in,
+			 enum missing gap)
+{
+	const struct plan *plan = buffer->plan;
+
+	vec_each(group, &plan->groups) {
+		uint64_t *words = buffer->words + group->first_word;
+
+		if (!comes_from_os(group, stand_in))
+			continue;
+		if (gap) {
+			buffer->gaps[group - plan->groups.items] = gap;
+			continue;
+		}
+		words[READING_ENABLED] = words[READING_RUNNING] =
+			figures[OS_CPU_TIME] ? figures[OS_CPU_TIME] : 1;
+		for (size_t i = 0; i < group->slot_count; i++)
+			words[READING_COUNTS + i] =
+				figures[plan->codes.items[group->first_slot + i].figure];
+	}
+}
+
+void buffer_mark_gap(struct delta_buffer *buffer, enum missing reason)
+{
+	for (size_t i = 0; i < buffer->plan->groups.count; i++)
+		if (buffer->plan->groups.items[i].source == SOURCE_PERF)
+			buffer->gaps[i] = reason;
+}
+
+void buffer_add_unseen(struct delta_buffer *buffer, uint64_t nanoseconds)
+{
+	/* On a hybrid chip nothing says where it ran; counting it once is what matters. */
+	vec_each(group, &buffer->plan->groups)
+		if (group->source == SOURCE_PERF && group->kind <= 0)
+			buffer->words[group->first_word + READING_ENABLED] += nanoseconds;
+}
+
+void buffer_send(struct delta_buffer *buffer, const struct task *task, uint64_t cpu_ns,
+		 enum delta_use use)
+{
+	const struct delta delta = {*task, cpu_ns, buffer->words, buffer->gaps, use};
+
+	buffer->sink->take(buffer->sink->context, &delta);
+	memset(buffer->words, 0, buffer->plan->word_count * sizeof *buffer->words);
+	memset(buffer->gaps, 0, buffer->plan->groups.count * sizeof *buffer->gaps);
+}
+
+void buffer_send_unattributed(struct delta_buffer *buffer, uint64_t cpu_ns, enum delta_use use)
+{
+	buffer_mark_gap(buffer, MISSING_NOT_ATTACHED);
+	buffer_take_figures(buffer, NULL, true, MISSING_NOT_ATTACHED);
+	buffer_send(buffer, &(struct task){.uid = NO_USER, .comm = "[unattributed]"}, cpu_ns, use);
+}
+
+bool plan_needs_switches(const struct plan *plan, bool stand_in)
+{
+	for (size_t i = 0; i < plan->slots.count; i++)
+		if (plan->codes.items[i].figure >= OS_SWITCHES &&
+		    comes_from_os(&plan->groups.items[plan->slots.items[i].group], stand_in))
+			return true;
+	return false;
+}

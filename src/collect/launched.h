@@ -1,0 +1,9 @@
+/* The two halves of the per-task collector. */
+#pragma once
+
+#include "pmutop/collect/collector.h"
+
+/* Finds processes at each tick and attaches to them. */
+struct collector *collector_new_tracker(const struct scope *scope, const struct access *access);
+/* Counts a launched command and all its descendants exactly, through inheritance. */
+struct collector *collector_new_launched(const struct scope *scope, const struct access *access);
