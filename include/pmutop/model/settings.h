@@ -1,0 +1,23 @@
+/* What the user has chosen. Options fill it, keys change it, and the monitor follows. */
+#pragma once
+
+#include "pmutop/model/table.h"
+
+#define LEAST_DELAY 0.01
+#define MOST_DELAY 3600.0
+
+struct settings {
+	size_t set; /* an index into the tabs */
+	enum grouping by;
+	enum count_mode mode;
+	uid_t user; /* or NO_USER */
+	double delay;
+	bool idle, paused;
+
+	char sort[160]; /* a column's name; "" until the user chooses */
+	bool reverse, command_lines;
+	char filter[128];
+};
+
+/* Reads an interval in seconds. Returns 0 or -EINVAL. */
+int settings_parse_delay(double *delay, const char *text, struct diag *diag);

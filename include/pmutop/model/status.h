@@ -1,0 +1,34 @@
+/* What is known about a run besides its rows, for the screen and for the exports. */
+#pragma once
+
+#include "pmutop/base/vec.h"
+
+/* In order of importance. */
+enum notice_kind {
+	NOTICE_ACCESS,
+	NOTICE_OVERFLOW,
+	NOTICE_DESCRIPTORS,
+	NOTICE_DENIED,
+	NOTICE_HIDDEN,
+	NOTICE_SPLIT,
+	NOTICE_SHORTFALL,
+	NOTICE_FILE,
+	NOTICE_SET,
+	NOTICE_COLLECTOR,
+	NOTICE_KINDS,
+};
+
+struct tab {
+	const char *name;
+	char *absence; /* why it cannot be counted here, or NULL */
+};
+
+struct status {
+	char host[72];
+	const char *cpu_id, *cpu_title;
+	int cpu_count;
+	const char *collector;
+	double delay;
+	VEC(struct tab) tabs;
+	char *notices[NOTICE_KINDS]; /* each one line, or NULL */
+};

@@ -1,0 +1,68 @@
+/* Rows made from a collector's deltas. A tick costs in proportion to the rows that ran lately. */
+#pragma once
+
+#include "pmutop/base/map.h"
+#include "pmutop/model/history.h"
+#include "pmutop/model/tally.h"
+
+enum grouping { BY_PROCESS, BY_THREAD, BY_CGROUP, BY_USER, BY_COMMAND, GROUPING_COUNT };
+
+extern const char *const grouping_names[GROUPING_COUNT];
+
+static inline bool grouping_has_ids(enum grouping by)
+{
+	return by == BY_PROCESS || by == BY_THREAD;
+}
+
+struct row {
+	struct map_key key;
+	pid_t pid, ppid, tid;
+	uid_t uid;
+	uint64_t start, thread_start;
+	char *name;	    /* of the task or the group */
+	char *process_name; /* for a thread, else NULL */
+	char *cgroup;	    /* may be NULL */
+	char *command_line; /* for a view to fill; cleared when the name changes */
+	bool exited;
+	bool held;   /* a view wants it kept, however long it is idle or gone */
+	bool listed; /* it is among the table's recent rows */
+	uint32_t first_tick, seen_tick, active_tick;
+	struct tally *tally;  /* of this tick */
+	struct value *values; /* likewise, one for each column */
+	struct history history;
+};
+
+typedef VEC(struct row *) row_list;
+
+struct table {
+	const struct plan *plan;
+	enum grouping by;
+	bool keeps_history;
+	struct map rows;
+	row_list recent; /* seen in the last few ticks, or held */
+	struct row total;
+	struct value *idle_values; /* those of a row that did not run */
+	struct sample sample;
+	uint32_t tick;
+	bool measured; /* there has been a tick with this plan */
+
+	struct tally *summary; /* of all ticks with this plan */
+	double summary_seconds;
+};
+
+/* Rows stay, without their values and history, so that a selection survives. */
+void table_set_plan(struct table *table, const struct plan *plan);
+/* Drops every row. */
+void table_regroup(struct table *table, enum grouping by);
+void table_free(struct table *table);
+
+/* A tick is table_begin(), any deltas into the sink that it returns, and table_end(). */
+struct sink table_begin(struct table *table);
+void table_end(struct table *table, const struct sample *sample);
+
+/* The key of the row that @task belongs to. */
+struct map_key table_key(enum grouping by, const struct task *task);
+struct row *table_find(const struct table *table, struct map_key key);
+/* The column's last @length values, oldest first; NaN where there is none. */
+void table_series(const struct table *table, const struct row *row, size_t column, float *series,
+		  size_t length);

@@ -1,0 +1,42 @@
+/* Counts added up over tasks or ticks, with what is needed to scale them for multiplexing.
+ * docs/counting.md gives the rules. */
+#pragma once
+
+#include "pmutop/collect/sample.h"
+
+/* Each group has these, and then a pair of SLOT_ fields for each of its events. */
+enum tally_field {
+	TALLY_ENABLED,
+	TALLY_RUNNING,
+	TALLY_POOL_ENABLED, /* of readings too brief to be scaled one by one */
+	TALLY_POOL_RUNNING,
+	TALLY_GAP, /* an enum missing */
+	TALLY_SLOTS,
+};
+enum { SLOT_SCALED, SLOT_POOLED, SLOT_FIELDS };
+
+/* A zeroed one is empty. Its size is tally_size(). */
+struct tally {
+	double cpu_ns;
+	double uncounted_ns; /* CPU time of tasks without counters, which is not scaled for */
+	double fields[];
+};
+
+size_t tally_field_count(const struct plan *plan);
+size_t tally_size(const struct plan *plan);
+/* The caller frees it. */
+struct tally *tally_new(const struct plan *plan);
+const double *tally_group(const struct tally *tally, const struct plan *plan, size_t group);
+
+void tally_add(struct tally *tally, const struct plan *plan, const struct delta *delta);
+void tally_merge(struct tally *tally, const struct tally *other, const struct plan *plan);
+bool tally_is_idle(const struct tally *tally, const struct plan *plan);
+
+/* The lowest running share among its groups. */
+double tally_coverage(const struct tally *tally, const struct plan *plan);
+/* An event's count on one kind of core, or with NO_KIND on all. */
+struct value tally_count(const struct tally *tally, const struct plan *plan,
+			 const struct plan_count *count, int kind);
+/* Fills one value for each of the plan's columns. */
+void tally_evaluate(const struct tally *tally, const struct plan *plan, double seconds,
+		    struct value *columns);

@@ -1,0 +1,303 @@
+#include "pmutop/model/table.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "pmutop/proc/cgroup_name.h"
+
+enum {
+	LINGER_TICKS = 3, /* so that a row does not flicker, and a brief process can be read */
+	SWEEP_TICKS = 16,
+	MOST_DORMANT_ROWS = 2048,
+	HISTORY_BYTES = 3 << 20,
+	HISTORY_SHORTEST = 8,
+};
+
+const char *const grouping_names[GROUPING_COUNT] = {"process", "thread", "cgroup", "user",
+						    "command"};
+
+static void release_figures(struct row *row)
+{
+	free(row->tally);
+	free(row->values);
+	history_free(&row->history);
+}
+
+static void fit_to_plan(struct row *row, const struct table *table)
+{
+	/* CPU time means the same in every set, and keeps the rows in their order meanwhile. */
+	struct value cpu_percent =
+		row->values ? row->values[0] : value_missing(MISSING_NOT_ATTACHED);
+	double cpu_ns = row->tally ? row->tally->cpu_ns : 0;
+
+	release_figures(row);
+	row->tally = tally_new(table->plan);
+	row->tally->cpu_ns = cpu_ns;
+	row->values = xcalloc(table->plan->columns.count, sizeof *row->values);
+	for (size_t i = 0; i < table->plan->columns.count; i++)
+		row->values[i] = value_missing(MISSING_NOT_ATTACHED);
+	row->values[0] = cpu_percent;
+	row->first_tick = table->tick + 1;
+}
+
+static void free_row(void *memory)
+{
+	struct row *row = memory;
+
+	release_figures(row);
+	free(row->name);
+	free(row->process_name);
+	free(row->cgroup);
+	free(row->command_line);
+	free(row);
+}
+
+static bool keep_if_listed(void *memory, void *unused)
+{
+	bool listed = ((struct row *)memory)->listed;
+
+	(void)unused;
+	if (!listed)
+		free_row(memory);
+	return listed;
+}
+
+void table_set_plan(struct table *table, const struct plan *plan)
+{
+	table->plan = plan;
+	map_retain(&table->rows, keep_if_listed, NULL);
+	vec_each(row, &table->recent)
+		fit_to_plan(*row, table);
+	fit_to_plan(&table->total, table);
+	free(table->summary);
+	free(table->idle_values);
+	table->summary = tally_new(plan);
+	table->idle_values = xcalloc(plan->columns.count, sizeof *table->idle_values);
+	table->summary_seconds = 0;
+	table->measured = false;
+	tally_evaluate(table->summary, plan, 1, table->idle_values);
+}
+
+void table_regroup(struct table *table, enum grouping by)
+{
+	table->by = by;
+	map_free(&table->rows, free_row);
+	vec_free(&table->recent);
+}
+
+void table_free(struct table *table)
+{
+	table_regroup(table, BY_PROCESS);
+	release_figures(&table->total);
+	free(table->summary);
+	free(table->idle_values);
+	*table = (struct table){0};
+}
+
+static const char *group_label(enum grouping by, const struct task *task)
+{
+	if (by == BY_CGROUP && task->pid)
+		return task->cgroup ? task->cgroup : "[unknown]";
+	return by == BY_USER && task->pid ? user_name(task->uid) : task->comm;
+}
+
+struct map_key table_key(enum grouping by, const struct task *task)
+{
+	if (!task->pid || !grouping_has_ids(by))
+		return map_key_of_text(group_label(by, task));
+	if (by == BY_THREAD && task->tid)
+		return (struct map_key){task->thread_start, (uint64_t)task->tid};
+	return (struct map_key){task->start, (uint64_t)task->pid};
+}
+
+struct row *table_find(const struct table *table, struct map_key key)
+{
+	return map_get(&table->rows, key);
+}
+
+/* Returns whether it changed. NULL leaves it as it is. */
+static bool update_text(char **text, const char *now)
+{
+	if (!now || (*text && !strcmp(*text, now)))
+		return false;
+	free(*text);
+	*text = xstrdup(now);
+	return true;
+}
+
+static void identify_task(struct row *row, const struct task *task, bool as_thread)
+{
+	bool renamed = update_text(&row->name, as_thread ? task->thread_comm : task->comm);
+
+	if (as_thread)
+		renamed |= update_text(&row->process_name, task->comm);
+	if (renamed) {
+		free(row->command_line);
+		row->command_line = NULL;
+	}
+	update_text(&row->cgroup, task->cgroup);
+	row->pid = task->pid;
+	row->ppid = task->ppid;
+	row->tid = as_thread ? task->tid : task->pid;
+	row->uid = task->uid;
+	row->start = task->start;
+	row->thread_start = as_thread ? task->thread_start : task->start;
+	row->exited |= task->exited || (as_thread && task->thread_exited);
+}
+
+static void identify_group(struct row *row, const struct task *task, enum grouping by)
+{
+	row->uid = by == BY_USER ? task->uid : NO_USER;
+	if (by == BY_CGROUP && task->cgroup) {
+		row->cgroup = xstrdup(task->cgroup);
+		row->name = cgroup_readable_name(task->cgroup);
+	} else {
+		row->name = xstrdup(group_label(by, task));
+	}
+}
+
+static struct row *add_row(struct table *table, struct map_key key, const struct task *task)
+{
+	struct row *row = xcalloc(1, sizeof *row);
+
+	row->key = key;
+	fit_to_plan(row, table);
+	row->first_tick = table->tick;
+	if (!grouping_has_ids(table->by))
+		identify_group(row, task, table->by);
+	map_put(&table->rows, key, row);
+	return row;
+}
+
+static bool has_work(const struct delta *delta, const struct plan *plan)
+{
+	vec_each(group, &plan->groups)
+		if (delta->words && group->source != SOURCE_OS &&
+		    delta->words[group->first_word + READING_ENABLED] > 1)
+			return true;
+	return delta->cpu_ns;
+}
+
+static void take_delta(void *context, const struct delta *delta)
+{
+	struct table *table = context;
+	const struct task *task = &delta->task;
+
+	if (delta->use != DELTA_ROWS_ONLY)
+		tally_add(table->total.tally, table->plan, delta);
+	if (delta->use == DELTA_TOTAL_ONLY)
+		return;
+
+	struct map_key key = table_key(table->by, task);
+	struct row *row = table_find(table, key);
+	bool worked = has_work(delta, table->plan);
+
+	/* The exit of a task that was not on show is no news. */
+	if (!worked && (task->exited || task->thread_exited) &&
+	    !(row && row->listed && grouping_has_ids(table->by)))
+		return;
+	if (!row)
+		row = add_row(table, key, task);
+	if (grouping_has_ids(table->by))
+		identify_task(row, task, table->by == BY_THREAD && task->tid);
+	if (!row->listed)
+		vec_push(&table->recent, row);
+	if (row->seen_tick != table->tick)
+		memset(row->tally, 0, tally_size(table->plan));
+	row->listed = true;
+	row->seen_tick = table->tick;
+	if (worked)
+		row->active_tick = table->tick;
+	tally_add(row->tally, table->plan, delta);
+}
+
+struct sink table_begin(struct table *table)
+{
+	table->tick++;
+	memset(table->total.tally, 0, tally_size(table->plan));
+	return (struct sink){take_delta, table};
+}
+
+static void evaluate(struct table *table, struct row *row, size_t history_length)
+{
+	size_t columns = table->plan->columns.count;
+
+	if (row->active_tick != table->tick) {
+		memset(row->tally, 0, tally_size(table->plan));
+		memcpy(row->values, table->idle_values, columns * sizeof *row->values);
+		return;
+	}
+	tally_evaluate(row->tally, table->plan, table->sample.seconds, row->values);
+	if (table->keeps_history)
+		history_add(&row->history, table->tick, row->values, columns, history_length);
+}
+
+/* A row that is no longer listed is kept for its history, in case it wakes. */
+static bool keep_if_useful(void *memory, void *context)
+{
+	const struct table *table = context;
+	const struct row *row = memory;
+	uint32_t patience = table->rows.count > table->recent.count + MOST_DORMANT_ROWS
+				    ? SWEEP_TICKS
+				    : HISTORY_LONGEST;
+
+	return (row->history.count && !row->exited && table->tick - row->active_tick < patience) ||
+	       keep_if_listed(memory, NULL);
+}
+
+static size_t history_length(const struct table *table)
+{
+	size_t length = HISTORY_BYTES / ((table->rows.count + 1) *
+					 (table->plan->columns.count + 1) * sizeof(float));
+
+	return length < HISTORY_SHORTEST  ? HISTORY_SHORTEST
+	       : length < HISTORY_LONGEST ? length
+					  : HISTORY_LONGEST;
+}
+
+void table_end(struct table *table, const struct sample *sample)
+{
+	size_t kept = 0, length = history_length(table), before = table->recent.count;
+	uint32_t linger = table->keeps_history ? LINGER_TICKS : 1;
+
+	table->sample = *sample;
+	table->measured = true;
+	table->total.active_tick = table->tick;
+	evaluate(table, &table->total, HISTORY_LONGEST);
+	tally_merge(table->summary, table->total.tally, table->plan);
+	table->summary_seconds += sample->seconds;
+	vec_each(item, &table->recent) {
+		struct row *row = *item;
+
+		row->listed = row->held || row->seen_tick == table->tick ||
+			      (row->active_tick && table->tick - row->active_tick < linger);
+		if (row->listed) {
+			evaluate(table, row, row->held ? HISTORY_LONGEST : length);
+			table->recent.items[kept++] = row;
+		}
+	}
+	table->recent.count = kept;
+	if (table->tick % SWEEP_TICKS == 0 || before - kept > MOST_DORMANT_ROWS / 4)
+		map_retain(&table->rows, keep_if_useful, table);
+}
+
+void table_series(const struct table *table, const struct row *row, size_t column, float *series,
+		  size_t length)
+{
+	const struct history *history = &row->history;
+	float idle =
+		table->idle_values[column].missing ? NAN : (float)table->idle_values[column].number;
+	/* Between its points a row was idle. Before them, they may have been forgotten. */
+	uint32_t first = history->count ? history->ticks[0] : row->first_tick;
+	uint32_t last = row->exited ? row->active_tick : table->tick;
+
+	for (size_t i = 0; i < length; i++) {
+		size_t age = length - 1 - i;
+
+		series[i] = age <= table->tick && table->tick - age >= first &&
+					    table->tick - age <= last
+				    ? idle
+				    : NAN;
+	}
+	history_fill(history, column, table->plan->columns.count, table->tick, series, length);
+}

@@ -1,0 +1,220 @@
+#include "pmutop/model/tally.h"
+
+#include "pmutop/base/clock.h"
+
+/* A reading that ran this long has had several turns, and speaks for its own task. */
+static const double LONG_RUNNING_NS = 10 * NS_PER_MS;
+/* Below this share of the time, an estimate is withheld. */
+static const double LEAST_COVERAGE = 0.02;
+
+size_t tally_field_count(const struct plan *plan)
+{
+	return TALLY_SLOTS * plan->groups.count + SLOT_FIELDS * plan->slots.count;
+}
+
+size_t tally_size(const struct plan *plan)
+{
+	return sizeof(struct tally) + tally_field_count(plan) * sizeof(double);
+}
+
+struct tally *tally_new(const struct plan *plan)
+{
+	return xcalloc(1, tally_size(plan));
+}
+
+static size_t group_offset(const struct plan *plan, size_t group)
+{
+	return TALLY_SLOTS * group + SLOT_FIELDS * plan->groups.items[group].first_slot;
+}
+
+const double *tally_group(const struct tally *tally, const struct plan *plan, size_t group)
+{
+	return tally->fields + group_offset(plan, group);
+}
+
+static void add_reading(double *fields, const uint64_t *reading, size_t slot_count)
+{
+	double running = (double)reading[READING_RUNNING];
+	/* Never downwards: running time can exceed enabled time. */
+	double enabled = reading[READING_ENABLED] > reading[READING_RUNNING]
+				 ? (double)reading[READING_ENABLED]
+				 : running;
+	bool pooled = running < LONG_RUNNING_NS || running < LEAST_COVERAGE * enabled;
+
+	fields[TALLY_ENABLED] += enabled;
+	fields[TALLY_RUNNING] += running;
+	if (pooled) {
+		fields[TALLY_POOL_ENABLED] += enabled;
+		fields[TALLY_POOL_RUNNING] += running;
+	}
+	for (size_t i = 0; i < slot_count; i++) {
+		double *slot = fields + TALLY_SLOTS + SLOT_FIELDS * i,
+		       count = (double)reading[READING_COUNTS + i];
+
+		if (pooled)
+			slot[SLOT_POOLED] += count;
+		else
+			slot[SLOT_SCALED] += count * (enabled / running);
+	}
+}
+
+void tally_add(struct tally *tally, const struct plan *plan, const struct delta *delta)
+{
+	bool uncounted = false;
+
+	for (size_t i = 0; i < plan->groups.count; i++) {
+		const struct plan_group *group = &plan->groups.items[i];
+		double *fields = tally->fields + group_offset(plan, i);
+		enum missing gap = delta->gaps ? delta->gaps[i] : MISSING_NOT;
+
+		if (delta->words && !gap)
+			add_reading(fields, delta->words + group->first_word, group->slot_count);
+		if (gap > fields[TALLY_GAP])
+			fields[TALLY_GAP] = gap;
+		uncounted |= gap && group->source != SOURCE_OS;
+	}
+	tally->cpu_ns += (double)delta->cpu_ns;
+	if (uncounted)
+		tally->uncounted_ns += (double)delta->cpu_ns;
+}
+
+void tally_merge(struct tally *tally, const struct tally *other, const struct plan *plan)
+{
+	tally->cpu_ns += other->cpu_ns;
+	tally->uncounted_ns += other->uncounted_ns;
+	for (size_t i = 0; i < plan->groups.count; i++) {
+		double *fields = tally->fields + group_offset(plan, i);
+		const double *added = tally_group(other, plan, i);
+		double gap =
+			added[TALLY_GAP] > fields[TALLY_GAP] ? added[TALLY_GAP] : fields[TALLY_GAP];
+
+		for (size_t f = 0; f < TALLY_SLOTS + SLOT_FIELDS * plan->groups.items[i].slot_count;
+		     f++)
+			fields[f] += added[f];
+		fields[TALLY_GAP] = gap;
+	}
+}
+
+bool tally_is_idle(const struct tally *tally, const struct plan *plan)
+{
+	for (size_t i = 0; i < plan->groups.count; i++)
+		if (plan->groups.items[i].source != SOURCE_OS &&
+		    tally_group(tally, plan, i)[TALLY_ENABLED] > 0)
+			return false;
+	return tally->cpu_ns == 0;
+}
+
+static bool ran_on_another_kind(const struct tally *tally, const struct plan *plan, int kind)
+{
+	for (size_t i = 0; kind != NO_KIND && i < plan->groups.count; i++) {
+		int other = plan->groups.items[i].kind;
+
+		if (other != NO_KIND && other != kind &&
+		    tally_group(tally, plan, i)[TALLY_RUNNING] > 0)
+			return true;
+	}
+	return false;
+}
+
+/* Whether the group's counts can be used, and how much of their time they cover. */
+static struct value judge_group(const struct tally *tally, const struct plan *plan, size_t group)
+{
+	const double *fields = tally_group(tally, plan, group);
+	double enabled = fields[TALLY_ENABLED], running = fields[TALLY_RUNNING];
+	bool elsewhere = ran_on_another_kind(tally, plan, plan->groups.items[group].kind);
+
+	if (running == 0 && fields[TALLY_GAP] > 0 && !elsewhere)
+		return value_missing((enum missing)fields[TALLY_GAP]);
+	if (running >= enabled)
+		return value_exact(0);
+	if (running >= LEAST_COVERAGE * enabled)
+		return (struct value){.coverage = (float)(running / enabled)};
+	/* A moment on one kind of core must not blank out a second on the other. */
+	if (elsewhere && enabled < LEAST_COVERAGE * tally->cpu_ns)
+		return (struct value){.coverage = (float)(1 - enabled / tally->cpu_ns)};
+	return value_missing(running > 0 ? MISSING_LOW_COVERAGE : MISSING_NEVER_RAN);
+}
+
+static double estimate(const double *fields, const double *slot)
+{
+	double pool_enabled = fields[TALLY_POOL_ENABLED], pool_running = fields[TALLY_POOL_RUNNING];
+	double counted = slot[SLOT_SCALED] + slot[SLOT_POOLED];
+	double covered = fields[TALLY_ENABLED] - pool_enabled + pool_running;
+
+	if (pool_running >= pool_enabled || covered <= 0)
+		return counted;
+	if (pool_running >= LEAST_COVERAGE * pool_enabled)
+		return slot[SLOT_SCALED] + slot[SLOT_POOLED] * (pool_enabled / pool_running);
+	/* The pool saw too little to have a rate of its own, so it takes that of the rest. */
+	return counted * (fields[TALLY_ENABLED] / covered);
+}
+
+static struct value slot_value(const struct tally *tally, const struct plan *plan, size_t slot)
+{
+	size_t group = plan->slots.items[slot].group;
+	const double *fields = tally_group(tally, plan, group);
+	struct value value = judge_group(tally, plan, group);
+
+	value.number = estimate(
+		fields,
+		fields + TALLY_SLOTS + SLOT_FIELDS * (slot - plan->groups.items[group].first_slot));
+	return value;
+}
+
+double tally_coverage(const struct tally *tally, const struct plan *plan)
+{
+	double lowest = 1;
+
+	for (size_t i = 0; i < plan->groups.count; i++) {
+		const double *fields = tally_group(tally, plan, i);
+		double share = fields[TALLY_ENABLED] > 0
+				       ? fields[TALLY_RUNNING] / fields[TALLY_ENABLED]
+				       : !judge_group(tally, plan, i).missing;
+
+		if (share < lowest && plan->groups.items[i].source != SOURCE_OS)
+			lowest = share;
+	}
+	return lowest;
+}
+
+struct value tally_count(const struct tally *tally, const struct plan *plan,
+			 const struct plan_count *count, int kind)
+{
+	struct value sum = value_exact(0);
+	bool found = false;
+
+	for (int each = 0; each < MAX_CORE_KINDS; each++) {
+		if (count->slots[each] == NO_SLOT || (kind != NO_KIND && kind != each))
+			continue;
+
+		struct value part = slot_value(tally, plan, (size_t)count->slots[each]);
+
+		sum.number += part.number;
+		sum.coverage = part.coverage < sum.coverage ? part.coverage : sum.coverage;
+		sum.missing = missing_worst(sum.missing, part.missing);
+		found = true;
+	}
+	return found ? sum : value_missing(count->missing ? count->missing : MISSING_UNSUPPORTED);
+}
+
+void tally_evaluate(const struct tally *tally, const struct plan *plan, double seconds,
+		    struct value *columns)
+{
+	struct value *variables =
+		xreallocarray(NULL, VARIABLE_FIRST_SLOT + plan->slots.count, sizeof *variables);
+	bool idle = tally_is_idle(tally, plan);
+
+	variables[VARIABLE_SECONDS] = value_exact(seconds);
+	variables[VARIABLE_CPU_SECONDS] = value_exact(tally->cpu_ns / NS_PER_SECOND);
+	for (size_t i = 0; i < plan->slots.count; i++)
+		variables[VARIABLE_FIRST_SLOT + i] = slot_value(tally, plan, i);
+	for (size_t i = 0; i < plan->columns.count; i++) {
+		const struct plan_column *column = &plan->columns.items[i];
+
+		columns[i] = column->missing ? value_missing(column->missing)
+					     : formula_evaluate(&column->formula, variables);
+		if (idle && columns[i].missing == MISSING_ZERO_DENOMINATOR)
+			columns[i].missing = MISSING_IDLE;
+	}
+	free(variables);
+}

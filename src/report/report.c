@@ -1,0 +1,135 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "formats.h"
+
+const char *const report_format_names[FORMAT_COUNT] = {"text", "csv", "json"};
+
+static const struct format *const formats[FORMAT_COUNT] = {&text_format, &csv_format, &json_format};
+
+struct short_text format_time(struct timespec time)
+{
+	struct short_text out;
+	struct tm parts = {0};
+
+	gmtime_r(&time.tv_sec, &parts);
+
+	size_t length = strftime(out.text, sizeof out.text, "%Y-%m-%dT%H:%M:%S", &parts);
+
+	snprintf(out.text + length, sizeof out.text - length, ".%03dZ",
+		 (int)(time.tv_nsec / 1000000));
+	return out;
+}
+
+static int fail(const struct report *report, int error, struct diag *diag)
+{
+	return diag_fail(diag, -error, "cannot write %.500s: %s",
+			 report->path ? report->path : "the output", strerror(error));
+}
+
+int report_open(struct report *report, const char *path, struct diag *diag)
+{
+	report->path = path;
+	report->fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+	return report->fd < 0 ? fail(report, errno, diag) : 0;
+}
+
+/* Returns how much was written, and leaves the cause in errno if that is not all. */
+static size_t write_all(int fd, const char *bytes, size_t size)
+{
+	size_t done = 0;
+
+	while (done < size) {
+		ssize_t written = write(fd, bytes + done, size - done);
+
+		if (written >= 0)
+			done += (size_t)written;
+		else if (errno == EAGAIN)
+			poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, -1);
+		else if (errno != EINTR)
+			break;
+	}
+	return done;
+}
+
+/* Takes half a tick off the end of a file again, so that what was written stays readable. */
+static int take_back(int fd, size_t written)
+{
+	off_t end = lseek(fd, 0, SEEK_CUR);
+	struct stat status;
+
+	if (!written || fstat(fd, &status) || !S_ISREG(status.st_mode) || status.st_size != end)
+		return 0;
+	return ftruncate(fd, end - (off_t)written);
+}
+
+struct piece {
+	char *bytes;
+	size_t size;
+	FILE *stream;
+};
+
+static FILE *begin_piece(struct piece *piece)
+{
+	piece->stream = alloc_check(open_memstream(&piece->bytes, &piece->size));
+	return piece->stream;
+}
+
+static int write_piece(struct report *report, struct piece *piece, struct diag *diag)
+{
+	int error = fclose(piece->stream) ? ENOMEM : 0;
+
+	/* A device or a FIFO cannot be emptied, and need not be. */
+	if (!error && report->path && !report->begun && ftruncate(report->fd, 0) && errno != EINVAL)
+		error = errno;
+	report->begun = true;
+
+	size_t written = error ? 0 : write_all(report->fd, piece->bytes, piece->size);
+
+	if (!error && written < piece->size) {
+		error = errno;
+		take_back(report->fd, written);
+	}
+	free(piece->bytes);
+	return error ? fail(report, error, diag) : 0;
+}
+
+int report_header(struct report *report, const struct table *table, const struct status *status,
+		  struct diag *diag)
+{
+	struct piece piece;
+
+	formats[report->format]->header(begin_piece(&piece), report, table, status);
+	return write_piece(report, &piece, diag);
+}
+
+int report_tick(struct report *report, const struct table *table, const row_list *rows,
+		struct diag *diag)
+{
+	struct piece piece;
+
+	formats[report->format]->tick(begin_piece(&piece), table, rows);
+	return write_piece(report, &piece, diag);
+}
+
+int report_summary(struct report *report, const struct table *table, struct diag *diag)
+{
+	struct row total = {.tally = table->summary,
+			    .values = xcalloc(table->plan->columns.count, sizeof *total.values),
+			    .uid = NO_USER};
+	struct piece piece;
+
+	tally_evaluate(total.tally, table->plan, table->summary_seconds, total.values);
+	formats[report->format]->summary(begin_piece(&piece), report, table, &total);
+	free(total.values);
+	return write_piece(report, &piece, diag);
+}
+
+int report_close(struct report *report, struct diag *diag)
+{
+	return report->path && report->fd >= 0 && close(report->fd) ? fail(report, errno, diag) : 0;
+}

@@ -1,0 +1,140 @@
+/* Tables for people to read. */
+#include "pmutop/base/text.h"
+
+#include "formats.h"
+#include "pmutop/base/clock.h"
+
+enum { ID_WIDTH = 7, USER_WIDTH = 9, WIDEST_HEADER = 48, COUNT_WIDTH = 20 };
+
+static int width_of(const struct plan_column *column)
+{
+	int width = text_width(column->header) + !!column->only;
+
+	return width > WIDEST_HEADER ? WIDEST_HEADER : width > UNITS_WIDTH ? width : UNITS_WIDTH;
+}
+
+static void print_header(FILE *out, const struct report *report, const struct table *table,
+			 const struct status *status)
+{
+	const char *limited = NULL;
+
+	/* Nothing should come before a command's own output. */
+	if (report->command)
+		return;
+	text_write(out, "pmutop  %s  %s  %d CPUs  %s  %s  set %s", status->host, status->cpu_title,
+		   status->cpu_count, status->collector,
+		   table->plan->mode == MODE_ALL ? "user+kernel" : "user", table->plan->set->name);
+	fputc('\n', out);
+	vec_each(column, &table->plan->columns)
+		limited = limited ? limited : column->only;
+	if (limited) {
+		text_write(out, "* partial: %s only", limited);
+		fputc('\n', out);
+	}
+}
+
+static void print_values(FILE *out, const struct plan *plan, const struct value *values)
+{
+	for (size_t i = 0; i < plan->columns.count; i++) {
+		const struct plan_column *column = &plan->columns.items[i];
+
+		if (!column->repeats)
+			fprintf(out, " %*s ", width_of(column),
+				units_value(values[i], column->unit).text);
+	}
+}
+
+static void print_headings(FILE *out, const struct table *table)
+{
+	static const char *const names[GROUPING_COUNT] = {"COMMAND", "THREAD", "CGROUP", "USER",
+							  "COMMAND"};
+
+	if (grouping_has_ids(table->by))
+		fprintf(out, "%*s %-*s", ID_WIDTH, table->by == BY_THREAD ? "TID" : "PID",
+			USER_WIDTH, "USER");
+	vec_each(column, &table->plan->columns) {
+		if (column->repeats)
+			continue;
+		fputc(' ', out);
+		text_print(out, column->header, width_of(column) - !!column->only);
+		fputs(column->only ? "* " : " ", out);
+	}
+	fprintf(out, " %s\n", names[table->by]);
+}
+
+static void print_row(FILE *out, const struct table *table, const struct row *row)
+{
+	if (grouping_has_ids(table->by) && row->pid) {
+		fprintf(out, "%*d ", ID_WIDTH, row->tid);
+		text_print(out, user_name(row->uid), -USER_WIDTH);
+	} else if (grouping_has_ids(table->by)) {
+		fprintf(out, "%*s %-*s", ID_WIDTH, "-", USER_WIDTH, "-");
+	}
+	print_values(out, table->plan, row->values);
+	fputc(' ', out);
+	text_write(out, "%s", row->name ? row->name : "[total]");
+	fputs(row->exited ? " (exited)\n" : "\n", out);
+}
+
+static void print_tick(FILE *out, const struct table *table, const row_list *rows)
+{
+	struct tm parts = {0};
+	char time[16];
+
+	localtime_r(&table->sample.time.tv_sec, &parts);
+	strftime(time, sizeof time, "%H:%M:%S", &parts);
+	fprintf(out, "\n%s  %s\n", time, units_duration(table->sample.seconds).text);
+	print_headings(out, table);
+	vec_each(row, rows)
+		print_row(out, table, *row);
+	if (rows->count != 1)
+		print_row(out, table, &table->total);
+}
+
+static void print_figure(FILE *out, struct value value, struct short_text number, const char *name,
+			 const char *only)
+{
+	int padding = COUNT_WIDTH - text_width(number.text);
+
+	if (value.missing)
+		fprintf(out, "%*s  ", COUNT_WIDTH, "-");
+	else
+		fprintf(out, "%*s%s  ", padding, value.coverage < 1 ? "~" : "", number.text);
+	text_write(out, "%s", name);
+	if (value.missing)
+		fprintf(out, "  (%s)", missing_explanation(value.missing));
+	else if (value.coverage < 1)
+		fprintf(out, "  (estimated from %.1f%% of the time)", 100.0 * value.coverage);
+	if (only && !value.missing)
+		text_write(out, "  (%s only)", only);
+	fputc('\n', out);
+}
+
+static void print_summary(FILE *out, const struct report *report, const struct table *table,
+			  const struct row *total)
+{
+	const struct plan *plan = table->plan;
+
+	fputs("\nTotals", out);
+	if (report->command)
+		text_write(out, " for %s", report->command);
+	fprintf(out, " over %.3f s, %.3f s of CPU time%s:\n", table->summary_seconds,
+		total->tally->cpu_ns / NS_PER_SECOND,
+		plan->mode == MODE_USER ? ", in user mode" : "");
+	vec_each(count, &plan->counts) {
+		struct value value = tally_count(total->tally, plan, count, NO_KIND);
+
+		print_figure(out, value, units_whole(value.number), count->name, count->only);
+	}
+	fputc('\n', out);
+	for (size_t i = 0; i < plan->columns.count; i++) {
+		const struct plan_column *column = &plan->columns.items[i];
+
+		if (!column->repeats)
+			print_figure(out, total->values[i],
+				     units_number(total->values[i].number, column->unit),
+				     column->header, column->only);
+	}
+}
+
+const struct format text_format = {print_header, print_tick, print_summary};
