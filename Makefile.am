@@ -1,0 +1,110 @@
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include -isystem generated -DNCURSES_WIDECHAR=1 \
+	$(filter-out -D_XOPEN_SOURCE%,$(NCURSES_CFLAGS)) $(LIBPROC_CFLAGS) $(INIH_CFLAGS) \
+	$(JANSSON_CFLAGS) $(LIBBPF_CFLAGS)
+AM_CFLAGS = -std=gnu11 $(WARNINGS)
+LIBRARIES_USED = $(NCURSES_LIBS) $(LIBPROC_LIBS) $(INIH_LIBS) $(JANSSON_LIBS) $(LIBBPF_LIBS)
+
+bin_PROGRAMS = pmutop
+pmutop_LDADD = libpmutop.a $(LIBRARIES_USED)
+pmutop_SOURCES = \
+	src/app/doctor.c \
+	src/app/host.c \
+	src/app/kernels.c \
+	src/app/list.c \
+	src/app/loop.c \
+	src/app/main.c \
+	src/app/monitor.c \
+	src/app/notices.c \
+	src/app/options.c \
+	src/app/self_test.c
+
+noinst_LIBRARIES = libpmutop.a
+nodist_libpmutop_a_SOURCES = generated/builtin.c
+libpmutop_a_SOURCES = \
+	src/base/alloc.c \
+	src/base/diag.c \
+	src/base/formula.c \
+	src/base/formula_parse.c \
+	src/base/ini.c \
+	src/base/map.c \
+	src/base/missing.c \
+	src/base/suggest.c \
+	src/base/sysfile.c \
+	src/base/text.c \
+	src/base/units.c \
+	src/pmu/access.c \
+	src/pmu/cpu_file.c \
+	src/pmu/cpu_files.c \
+	src/pmu/event.c \
+	src/pmu/event_list.c \
+	src/pmu/generic.c \
+	src/pmu/group.c \
+	src/pmu/machine.c \
+	src/pmu/sysfs.c \
+	src/pmu/tracepoint.c \
+	src/pmu/vendor.c \
+	src/proc/cgroup_name.c \
+	src/proc/command.c \
+	src/proc/libproc.c \
+	src/proc/limits.c \
+	src/proc/procfs.c \
+	src/proc/users.c \
+	src/sets/catalog.c \
+	src/sets/columns.c \
+	src/sets/names.c \
+	src/sets/pack.c \
+	src/sets/plan.c \
+	src/sets/set_events.c \
+	src/sets/set_file.c \
+	src/collect/budget.c \
+	src/collect/census.c \
+	src/collect/collector.c \
+	src/collect/counters.c \
+	src/collect/hybrid.c \
+	src/collect/launched.c \
+	src/collect/task.c \
+	src/model/history.c \
+	src/model/settings.c \
+	src/model/table.c \
+	src/model/tally.c \
+	src/model/view.c \
+	src/report/csv.c \
+	src/report/json.c \
+	src/report/report.c \
+	src/report/text.c \
+	src/ui/actions.c \
+	src/ui/cursor.c \
+	src/ui/dashboard.c \
+	src/ui/footer.c \
+	src/ui/header.c \
+	src/ui/help.c \
+	src/ui/layout.c \
+	src/ui/pen.c \
+	src/ui/prompt.c \
+	src/ui/rows.c \
+	src/ui/terminal.c \
+	src/ui/theme.c
+
+CLEANFILES = generated/builtin.c
+
+# The folders are prerequisites too, so that a new file is picked up with no change here.
+generated/builtin.c: $(srcdir)/scripts/embed-data $(wildcard $(srcdir)/data/* $(srcdir)/data/*/*.ini)
+	$(AM_V_GEN)$(MKDIR_P) generated && sh $(srcdir)/scripts/embed-data $(srcdir) >$@.new && mv $@.new $@
+
+if HAVE_BPF
+libpmutop_a_SOURCES += src/collect/bpf/collector.c src/collect/bpf/program.c
+CLEANFILES += generated/switch.bpf.o generated/switch.skel.h
+
+generated/switch.bpf.o: $(addprefix $(srcdir)/src/collect/bpf/,switch.bpf.c kernel.h layout.h)
+	$(AM_V_CC)$(MKDIR_P) generated && $(CLANG) -target bpf -mcpu=v3 -O2 -g -Wall -Werror \
+		$(BPF_INCLUDES) $(LIBBPF_CFLAGS) -c -o $@ $(srcdir)/src/collect/bpf/switch.bpf.c
+
+# Linking drops the DWARF and keeps the BTF.
+generated/switch.skel.h: generated/switch.bpf.o
+	$(AM_V_GEN)$(BPFTOOL) gen object $@.o $< && \
+		$(BPFTOOL) gen skeleton $@.o name switch_bpf >$@.new && mv $@.new $@ && rm $@.o
+
+src/collect/bpf/program.$(OBJEXT): generated/switch.skel.h
+else
+libpmutop_a_SOURCES += src/collect/bpf/absent.c
+endif

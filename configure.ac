@@ -1,0 +1,50 @@
+AC_PREREQ([2.69])
+AC_INIT([pmutop], [0.4.0])
+AC_CONFIG_SRCDIR([src/app/main.c])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([foreign subdir-objects dist-xz -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AM_PROG_AR
+AC_PROG_RANLIB
+PKG_PROG_PKG_CONFIG
+
+dnl NEED(VARIABLE, MODULE, DEBIAN-PACKAGE)
+AC_DEFUN([NEED], [PKG_CHECK_MODULES([$1], [$2], [], [AC_MSG_ERROR([$2 is missing; on Debian or Ubuntu install $3])])])
+NEED([NCURSES], [ncursesw], [libncurses-dev])
+NEED([LIBPROC], [libproc2], [libproc2-dev])
+NEED([INIH], [inih], [libinih-dev])
+NEED([JANSSON], [jansson], [libjansson-dev])
+AC_SEARCH_LIBS([pfm_initialize], [pfm], [], [AC_MSG_ERROR([libpfm4 is missing; on Debian or Ubuntu install libpfm4-dev])])
+AC_SEARCH_LIBS([floor], [m])
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
+AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
+
+AC_ARG_WITH([bpf], [AS_HELP_STRING([--without-bpf], [leave out the BPF collector])], [], [with_bpf=check])
+have_bpf=no
+AS_IF([test "$with_bpf" != no], [
+	AC_PATH_PROG([CLANG], [clang])
+	dnl Ubuntu's /usr/sbin/bpftool is a wrapper that may have nothing to run.
+	for candidate in "$BPFTOOL" bpftool /usr/sbin/bpftool /usr/lib/linux-tools/*/bpftool ""; do
+		BPFTOOL=$candidate
+		test -n "$candidate" && "$candidate" version >/dev/null 2>&1 && break
+	done
+	PKG_CHECK_MODULES([LIBBPF], [libbpf >= 1.0], [test -n "$CLANG" && test -n "$BPFTOOL" && have_bpf=yes], [:])
+])
+AS_IF([test "$with_bpf" = yes && test "$have_bpf" = no], [AC_MSG_ERROR([the BPF collector needs libbpf 1.0, clang and bpftool])])
+AS_IF([test "$have_bpf" = no], [LIBBPF_LIBS=])
+AC_ARG_VAR([BPFTOOL], [the bpftool that makes the BPF skeleton])
+sysroot=$($CC -print-sysroot 2>/dev/null)
+AC_SUBST([BPF_INCLUDES], ["-idirafter $sysroot/usr/include/$($CC -print-multiarch 2>/dev/null) -idirafter /usr/include/$(uname -m)-linux-gnu -idirafter $sysroot/usr/include"])
+AM_CONDITIONAL([HAVE_BPF], [test "$have_bpf" = yes])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
+WARNINGS="-Wall -Wextra -Wconversion -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototypes"
+AS_IF([test "$enable_werror" = yes], [WARNINGS="$WARNINGS -Werror"])
+AC_SUBST([WARNINGS])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT
+AC_MSG_NOTICE([BPF collector: $have_bpf])

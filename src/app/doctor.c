@@ -1,0 +1,164 @@
+/* pmutop doctor: what works here, what does not, and the fix. Everything is found by trying. */
+#include <string.h>
+#include <sys/utsname.h>
+
+#include "pmutop/base/sysfile.h"
+#include "pmutop/base/text.h"
+#include "pmutop/collect/collector.h"
+#include "pmutop/proc/limits.h"
+#include "run.h"
+#include "self_test.h"
+
+static void print_finding(bool good, const char *subject, const char *detail)
+{
+	text_write(stdout, "  %-4s %-18s %s", good ? "ok" : "no", subject, detail);
+	putchar('\n');
+}
+
+static void print_machine(const struct machine *machine)
+{
+	struct utsname system = {0};
+
+	uname(&system);
+	text_write(stdout, "Linux %s on %s, %d CPUs, SMT %s%s", system.release, system.machine,
+		   machine->cpu_count, machine->smt ? "on" : "off",
+		   machine->is_virtual ? ", in a virtual machine" : "");
+	putchar('\n');
+	for (const struct core_kind *kind = machine->kinds;
+	     kind < machine->kinds + machine->kind_count; kind++) {
+		if (kind->known)
+			text_write(stdout, "%s (%s), described by the CPU file '%s'", kind->title,
+				   kind->id, kind->family);
+		else
+			text_write(stdout,
+				   "%s: no CPU file covers it, so only generic events are used",
+				   kind->id);
+		if (machine_is_hybrid(machine))
+			text_write(stdout, "; %ss on CPUs %s", kind->label, kind->cpus);
+		putchar('\n');
+	}
+}
+
+/* A hypervisor or the NMI watchdog can take some, so the vendor's figure would not do. */
+static size_t count_free_counters(const struct machine *machine, const struct core_kind *kind)
+{
+	struct event_code codes[GROUP_MAX_EVENTS];
+	size_t count = 0;
+	struct diag unused;
+
+	if (event_parse(codes, "branch_misses", machine, kind, &unused))
+		return 0;
+	while (count + 1 < GROUP_MAX_EVENTS && !group_prove(codes, count + 1, kind, MODE_USER))
+		codes[++count] = codes[0];
+	return count;
+}
+
+static void print_counters(const struct machine *machine)
+{
+	bool watchdog = sysfile_number(0, "/proc/sys/kernel/nmi_watchdog") > 0;
+
+	for (const struct core_kind *kind = machine->kinds;
+	     kind < machine->kinds + machine->kind_count; kind++) {
+		size_t count = count_free_counters(machine, kind);
+		struct diag diag;
+
+		diag_set(&diag, "%zu general counters are free on %s", count, kind->pmu);
+		if (watchdog)
+			diag_append(
+				&diag,
+				"; to free the NMI watchdog's: sudo sysctl kernel.nmi_watchdog=0");
+		print_finding(count, "counters", diag.text);
+	}
+}
+
+static void print_bpf(const struct host *host)
+{
+	struct diag diag = {"sees brief processes, at a cost that does not grow with tasks"};
+	struct collector *collector =
+		collector_new_bpf(&(struct scope){.user = NO_USER}, &host->access, &diag);
+
+	print_finding(collector, "BPF collector", diag.text);
+	collector_free(collector);
+}
+
+static void print_access(const struct host *host)
+{
+	const struct access *access = &host->access;
+	struct diag diag;
+
+	printf("\nAccess (perf_event_paranoid is %ld)\n", access->paranoid);
+	print_finding(!access->software, "software events",
+		      access_explain_software(access, &diag) ? diag.text : "");
+	print_finding(!access->hardware, "hardware events",
+		      access_explain_hardware(access, &host->machine, &diag) ? diag.text : "");
+	if (!access->hardware)
+		print_counters(&host->machine);
+	if (!access->software) {
+		print_finding(access->kernel_mode, "kernel mode",
+			      access_explain_kernel_mode(access, &diag) ? diag.text : "");
+		print_finding(access->inherit_threads, "brief threads",
+			      access->inherit_threads
+				      ? ""
+				      : "counting threads born between ticks takes Linux 5.13");
+	}
+
+	struct event_code code;
+	int fd, error = event_parse(&code, "task-clock", &host->machine, host->machine.kinds,
+				    &diag);
+
+	if (!error &&
+	    !(error = group_open(&fd, &code, 1, &(struct group_target){.tid = 1, .cpu = -1})))
+		group_close(&fd, 1);
+	if (proc_hides_tasks())
+		print_finding(false, "other users",
+			      "hidepid on /proc hides their processes; run with sudo");
+	else
+		print_finding(!error, "other users",
+			      error ? "only their CPU time shows; run with sudo to count them"
+				    : "");
+	print_bpf(host);
+	limits_raise();
+	diag_set(&diag, "%zu are free for counters; 'ulimit -Hn' is the limit",
+		 limits_free_descriptors());
+	print_finding(limits_free_descriptors() >= 1000, "descriptors", diag.text);
+}
+
+static void print_set(const struct host *host, const struct set *set)
+{
+	struct plan *plan;
+	struct diag diag;
+
+	if (!host_plan(&plan, host, set, host_best_mode(host), WITH_PROOF, 0, &diag)) {
+		diag_set(&diag, "%zu events", plan->counts.count);
+		if (plan_core_groups(plan) > 1)
+			diag_append(&diag,
+				    " in %zu groups that take turns, so values are estimates",
+				    plan_core_groups(plan));
+		if (plan->shortfall)
+			diag_append(&diag, "; %s", plan->shortfall);
+	}
+
+	struct diag access;
+	bool said_above = !plan &&
+			  access_explain_hardware(&host->access, &host->machine, &access) &&
+			  !strcmp(access.text, diag.text);
+
+	print_finding(plan, set->name, said_above ? "needs hardware events" : diag.text);
+	plan_free(plan);
+}
+
+int run_doctor(const struct options *options, const struct host *host)
+{
+	print_machine(&host->machine);
+	print_access(host);
+	puts("\nSets");
+	vec_each(set, &host->catalog.sets)
+		print_set(host, *set);
+	vec_each(fault, &host->catalog.faults)
+		print_finding(false, "file", fault->message);
+	if (options->self_test)
+		return self_test(host) ? 0 : STATUS_FAILURE;
+	if (!host->access.hardware)
+		puts("\nTo check the counters against known answers: pmutop doctor --self-test");
+	return 0;
+}

@@ -1,0 +1,58 @@
+#include "host.h"
+
+int host_load(struct host *host, const struct options *options, struct diag *diag)
+{
+	*host = (struct host){.chosen_set = -1};
+
+	int error = catalog_load_builtin(&host->catalog, diag);
+
+	if (!error)
+		catalog_load_configured(&host->catalog);
+	vec_each(path, &options->cpu_files)
+		error = error ? error : catalog_add_cpu_file(&host->catalog, *path, diag);
+	if (!error && options->cpu_id) {
+		error = machine_describe(&host->machine, options->cpu_id, diag);
+	} else if (!error) {
+		machine_detect(&host->machine);
+		access_probe(&host->access, &host->machine);
+		host->machine.any_thread = host->access.whole_cpus;
+	}
+	if (!error)
+		error = catalog_apply(&host->catalog, &host->machine, diag);
+	if (!error && options->set)
+		error = host->chosen_set = catalog_choose_set(&host->catalog, options->set, diag);
+	if (error >= 0 && options->events.count)
+		error = host->chosen_set = catalog_add_events(&host->catalog, options->events.items,
+							      options->events.count, diag);
+	return error < 0 ? error : 0;
+}
+
+void host_free(struct host *host)
+{
+	machine_free(&host->machine);
+	catalog_free(&host->catalog);
+}
+
+int host_plan(struct plan **out, const struct host *host, const struct set *set,
+	      enum count_mode mode, enum proof proof, size_t largest_group, struct diag *diag)
+{
+	struct diag no_hardware, no_software;
+	struct plan_request request = {.catalog = &host->catalog,
+				       .machine = &host->machine,
+				       .mode = mode,
+				       .largest_group = largest_group};
+
+	if (access_explain_hardware(&host->access, &host->machine, &no_hardware))
+		request.no_hardware = no_hardware.text;
+	if (access_explain_software(&host->access, &no_software))
+		request.no_software = no_software.text;
+	/* Where counting is refused, a plan taken on trust would mislead. */
+	if (host->machine.is_local && (proof == WITH_PROOF || request.no_hardware))
+		request.prove = group_prove;
+	return plan_build(out, set, &request, diag);
+}
+
+enum count_mode host_best_mode(const struct host *host)
+{
+	return host->access.kernel_mode || !host->machine.is_local ? MODE_ALL : MODE_USER;
+}

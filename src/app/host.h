@@ -1,0 +1,24 @@
+/* What every subcommand starts from: this machine, what we may do on it, and the data files. */
+#pragma once
+
+#include "options.h"
+#include "pmutop/pmu/access.h"
+
+struct host {
+	struct machine machine;
+	struct access access; /* not probed if the machine is only described */
+	struct catalog catalog;
+	int chosen_set; /* by -s or -e, or -1 */
+};
+
+/* Returns 0, or -EINVAL for a bad file or name. Either way it needs host_free(). */
+int host_load(struct host *host, const struct options *options, struct diag *diag);
+void host_free(struct host *host);
+
+enum proof { WITHOUT_PROOF, WITH_PROOF };
+
+/* As plan_build(), for this host. */
+int host_plan(struct plan **out, const struct host *host, const struct set *set,
+	      enum count_mode mode, enum proof proof, size_t largest_group, struct diag *diag);
+/* The widest mode that we may count in. */
+enum count_mode host_best_mode(const struct host *host);

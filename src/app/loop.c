@@ -1,0 +1,412 @@
+/* The one event loop: keys, signals, the end of what we watch, and the time of the next tick. */
+#include <errno.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/signalfd.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "monitor.h"
+#include "pmutop/base/clock.h"
+#include "pmutop/proc/limits.h"
+#include "pmutop/ui/dashboard.h"
+#include "run.h"
+
+/* After a start the dashboard ticks early twice, so that there is something to look at. */
+static const double EARLY_TICKS[] = {0.04, 0.4};
+
+enum { KEYS_BETWEEN_FRAMES = 64, LEAST_LAST_TICK_MS = 5 };
+
+enum phase { PHASE_STOPPED, PHASE_PREPARING, PHASE_COUNTING };
+
+struct loop {
+	const struct options *options;
+	struct monitor monitor;
+	struct dashboard *dashboard; /* NULL in batch mode */
+	struct report report;
+	row_list rows;
+	unsigned notices_printed;
+	bool header_due;
+
+	struct command command;
+	sigset_t original_mask;
+	int signals;
+	size_t awaited; /* the first of the chosen ids that may still live */
+	int awaited_fd;
+
+	enum phase phase;
+	uint64_t due; /* when to prepare further or to tick */
+	size_t early_ticks;
+	uint64_t ticks;
+	bool keys_waiting, restart_due, frame_due, done;
+	int error;
+	struct diag diag;
+};
+
+static void fail_if(struct loop *loop, int error)
+{
+	if (error && !loop->error)
+		loop->error = error;
+	loop->done |= error != 0;
+}
+
+static void open_signals(struct loop *loop)
+{
+	static const int ending[] = {SIGINT, SIGTERM, SIGHUP};
+	sigset_t set;
+
+	sigemptyset(&set);
+	for (size_t i = 0; i < ARRAY_SIZE(ending); i++) {
+		struct sigaction action;
+
+		/* Under nohup a hang-up is to be ignored; blocked, it would be queued instead. */
+		if (ending[i] != SIGHUP ||
+		    (!sigaction(SIGHUP, NULL, &action) && action.sa_handler != SIG_IGN))
+			sigaddset(&set, ending[i]);
+	}
+	sigaddset(&set, SIGCHLD);
+	sigaddset(&set, SIGPIPE);
+	sigaddset(&set, SIGXFSZ);
+	if (loop->dashboard) {
+		sigaddset(&set, SIGWINCH);
+		sigaddset(&set, SIGTSTP);
+		sigaddset(&set, SIGCONT);
+	} else if (loop->options->command) {
+		sigaddset(&set, SIGQUIT);
+	}
+	sigprocmask(SIG_BLOCK, &set, NULL);
+	loop->signals = signalfd(loop->signals, &set, SFD_CLOEXEC | SFD_NONBLOCK);
+}
+
+/* They would spoil an export that shares stderr with them; JSON has them in its header. */
+static void print_notices(struct loop *loop)
+{
+	bool shares_stderr = loop->report.fd == STDERR_FILENO && loop->report.format != FORMAT_TEXT;
+
+	for (unsigned kind = 0; !shares_stderr && kind < NOTICE_KINDS; kind++) {
+		const char *notice = loop->monitor.status.notices[kind];
+
+		if (notice && !(loop->notices_printed & 1U << kind))
+			diag_print("%s", notice);
+		loop->notices_printed |= notice ? 1U << kind : 0;
+	}
+}
+
+static void write_tick(struct loop *loop)
+{
+	struct monitor *monitor = &loop->monitor;
+	struct view view = {0};
+	struct diag unused;
+
+	print_notices(loop);
+	if (*monitor->wanted.sort)
+		view_find_sort(&view.sort, monitor->plan, monitor->wanted.sort, &unused);
+	view_arrange(&loop->rows, &monitor->table, &view);
+	fail_if(loop, report_tick(&loop->report, &monitor->table, &loop->rows, &loop->diag));
+}
+
+static uint64_t interval_ns(const struct loop *loop)
+{
+	double seconds = loop->monitor.wanted.delay;
+
+	if (loop->dashboard && loop->early_ticks < ARRAY_SIZE(EARLY_TICKS) &&
+	    EARLY_TICKS[loop->early_ticks] < seconds / 2)
+		seconds = EARLY_TICKS[loop->early_ticks];
+	return (uint64_t)(seconds * NS_PER_SECOND);
+}
+
+static void tick(struct loop *loop)
+{
+	bool early = interval_ns(loop) != (uint64_t)(loop->monitor.wanted.delay * NS_PER_SECOND);
+
+	monitor_tick(&loop->monitor);
+	loop->early_ticks++;
+	loop->frame_due = true;
+	if (!loop->dashboard)
+		write_tick(loop);
+	if (!early && ++loop->ticks == loop->options->iterations)
+		loop->done = true;
+
+	/* Ticks keep their rhythm; but those missed while we were stopped are not made up for. */
+	uint64_t interval = interval_ns(loop), began = loop->monitor.collector->sampled_at;
+
+	loop->due = (began - loop->due < interval / 4 ? loop->due : began) + interval;
+	if (!loop->done && monitor_split_starved(&loop->monitor))
+		loop->restart_due = loop->header_due = true;
+}
+
+static void begin_counting(struct loop *loop)
+{
+	loop->phase = PHASE_COUNTING;
+	loop->early_ticks = 0;
+	loop->due = loop->monitor.collector->sampled_at + interval_ns(loop);
+	if (!loop->dashboard && loop->header_due) {
+		print_notices(loop);
+		fail_if(loop, report_header(&loop->report, &loop->monitor.table,
+					    &loop->monitor.status, &loop->diag));
+	}
+	loop->header_due = false;
+	if (loop->options->command && !loop->command.released && !loop->done)
+		fail_if(loop, command_release(&loop->command, &loop->diag));
+}
+
+static void restart(struct loop *loop)
+{
+	const struct status *status = &loop->monitor.status;
+	bool had_fallen_back = status->notices[NOTICE_COLLECTOR];
+
+	fail_if(loop, monitor_restart(&loop->monitor, &loop->diag));
+	loop->restart_due = false;
+	loop->phase = loop->monitor.wanted.paused || loop->done ? PHASE_STOPPED : PHASE_PREPARING;
+	loop->due = 0;
+	if (loop->dashboard && status->notices[NOTICE_COLLECTOR] && !had_fallen_back)
+		dashboard_say(loop->dashboard, "%s", status->notices[NOTICE_COLLECTOR]);
+}
+
+static void advance_in_time(struct loop *loop)
+{
+	if (loop->phase == PHASE_STOPPED || loop->restart_due || loop->done ||
+	    clock_now() < loop->due)
+		return;
+	if (loop->phase == PHASE_COUNTING) {
+		tick(loop);
+		return;
+	}
+	loop->due = collector_prepare(loop->monitor.collector);
+	if (!loop->due)
+		begin_counting(loop);
+}
+
+/* What ran since the last tick belongs in the totals. */
+static void finish(struct loop *loop, bool ended_by_itself)
+{
+	if (loop->phase == PHASE_COUNTING && !loop->restart_due && !loop->done &&
+	    (ended_by_itself ||
+	     clock_now() - loop->monitor.collector->sampled_at > LEAST_LAST_TICK_MS * NS_PER_MS)) {
+		loop->done = true;
+		tick(loop);
+	}
+	loop->done = true;
+}
+
+static void read_keys(struct loop *loop)
+{
+	enum key_result result = KEYS_HANDLED;
+	struct diag diag;
+
+	for (int count = 0; result == KEYS_HANDLED && count < KEYS_BETWEEN_FRAMES; count++) {
+		double delay = loop->monitor.wanted.delay;
+
+		result = dashboard_read_key(loop->dashboard);
+		loop->frame_due |= result == KEYS_HANDLED;
+
+		int change = monitor_follow(&loop->monitor, &diag);
+
+		if (change < 0)
+			dashboard_say(loop->dashboard, "%s", diag.text);
+		loop->restart_due |= change > 0;
+		if (delay != loop->monitor.wanted.delay && loop->phase == PHASE_COUNTING)
+			loop->due = loop->monitor.collector->sampled_at + interval_ns(loop);
+	}
+	loop->keys_waiting = result == KEYS_HANDLED;
+	if (result == KEYS_QUIT)
+		finish(loop, false);
+}
+
+static void handle_ending_signal(struct loop *loop, const struct signalfd_siginfo *info)
+{
+	/* In batch mode the command decides when we end. What the terminal sends reaches it anyway.
+	 */
+	if (!loop->options->command || loop->dashboard || !loop->command.released)
+		finish(loop, false);
+	else if (info->ssi_code != SI_KERNEL || info->ssi_signo == SIGHUP)
+		command_signal(&loop->command, (int)info->ssi_signo);
+}
+
+static void read_signals(struct loop *loop)
+{
+	struct signalfd_siginfo info;
+
+	while (read(loop->signals, &info, sizeof info) == sizeof info) {
+		switch (info.ssi_signo) {
+		case SIGCHLD:
+			if (loop->options->command && command_reap(&loop->command))
+				finish(loop, true);
+			break;
+		case SIGTSTP:
+			dashboard_suspend(loop->dashboard);
+			loop->frame_due = true;
+			break;
+		case SIGWINCH:
+		case SIGCONT:
+			dashboard_refit(loop->dashboard);
+			loop->frame_due = true;
+			break;
+		case SIGPIPE:
+		case SIGXFSZ: /* the write itself reports it */
+			break;
+		default:
+			handle_ending_signal(loop, &info);
+		}
+	}
+}
+
+/* Waits for the chosen ids one after another, so that it takes only one descriptor. */
+static bool chosen_have_exited(struct loop *loop)
+{
+	const id_list *pids = &loop->monitor.scope.pids;
+	struct task_status status;
+
+	for (; loop->awaited < pids->count; loop->awaited++) {
+		pid_t pid = pids->items[loop->awaited];
+
+		if (loop->awaited_fd < 0)
+			loop->awaited_fd = (int)syscall(SYS_pidfd_open, (long)pid, 0L);
+		if (loop->awaited_fd >= 0
+			    ? !poll(&(struct pollfd){.fd = loop->awaited_fd, .events = POLLIN}, 1,
+				    0)
+			    : proc_read_process(&status, pid, false) && !status.zombie)
+			return false;
+		if (loop->awaited_fd >= 0)
+			close(loop->awaited_fd);
+		loop->awaited_fd = -1;
+	}
+	return pids->count && !loop->monitor.scope.names.count;
+}
+
+static void wait_for_events(struct loop *loop)
+{
+	enum { SIGNALS, KEYS, OUTPUT, AWAITED };
+	struct pollfd watched[] = {
+		[SIGNALS] = {.fd = loop->signals, .events = POLLIN},
+		[KEYS] = {.fd = loop->dashboard ? dashboard_input(loop->dashboard) : -1,
+			  .events = POLLIN},
+		/* Only for a hang-up. A command is not ended because nobody reads our report. */
+		[OUTPUT] = {.fd = loop->dashboard	   ? STDOUT_FILENO
+				  : loop->options->command ? -1
+							   : loop->report.fd},
+		[AWAITED] = {.fd = loop->phase == PHASE_PREPARING ? -1 : loop->awaited_fd,
+			     .events = POLLIN},
+	};
+	uint64_t left =
+		loop->keys_waiting || loop->restart_due ? 0 : advance(clock_now(), loop->due);
+	struct timespec timeout = {(time_t)(left / NS_PER_SECOND), (long)(left % NS_PER_SECOND)};
+
+	ppoll(watched, ARRAY_SIZE(watched),
+	      loop->phase == PHASE_STOPPED && !loop->keys_waiting && !loop->restart_due ? NULL
+											: &timeout,
+	      NULL);
+	if (watched[OUTPUT].revents || watched[KEYS].revents & ~POLLIN) {
+		fail_if(loop, -EPIPE);
+		return;
+	}
+	if (watched[SIGNALS].revents)
+		read_signals(loop);
+	if ((watched[KEYS].revents || loop->keys_waiting) && !loop->done)
+		read_keys(loop);
+}
+
+static void run_loop(struct loop *loop)
+{
+	loop->restart_due = loop->frame_due = loop->header_due = true;
+	while (!loop->done) {
+		/* The frame comes first: it answers the key, and a restart can take a while. */
+		if (loop->frame_due && loop->dashboard)
+			dashboard_draw(loop->dashboard);
+		loop->frame_due = false;
+		if (loop->restart_due && !loop->keys_waiting)
+			restart(loop);
+		if (loop->phase != PHASE_PREPARING && chosen_have_exited(loop))
+			finish(loop, true);
+		if (!loop->done)
+			wait_for_events(loop);
+		advance_in_time(loop);
+	}
+}
+
+static bool wants_dashboard(const struct options *options)
+{
+	return !options->batch && isatty(STDOUT_FILENO) && dashboard_is_possible();
+}
+
+static int open_outputs(struct loop *loop, bool interactive)
+{
+	const struct options *options = loop->options;
+	struct monitor *monitor = &loop->monitor;
+	int error = 0;
+
+	loop->report = (struct report){.format = options->format,
+				       .fd = options->command ? STDERR_FILENO : STDOUT_FILENO,
+				       .command = options->command ? options->command[0] : NULL};
+	if (options->output && strcmp(options->output, "-") != 0)
+		error = report_open(&loop->report, options->output, &loop->diag);
+	else if (options->output)
+		loop->report.fd = STDOUT_FILENO;
+	sigprocmask(SIG_BLOCK, NULL, &loop->original_mask);
+	if (!error && options->command) {
+		error = command_fork(&loop->command, options->command, &loop->original_mask,
+				     interactive, &loop->diag);
+		monitor->scope.command = &loop->command;
+	}
+	if (!error && interactive) {
+		loop->dashboard =
+			dashboard_open(&monitor->wanted, &monitor->table, &monitor->status);
+		if (!loop->dashboard)
+			error = diag_fail(&loop->diag, -ENOTTY,
+					  "cannot take over the terminal; use -b");
+	}
+	return error;
+}
+
+static void close_outputs(struct loop *loop)
+{
+	const struct monitor *monitor = &loop->monitor;
+	bool was_interactive = loop->dashboard;
+
+	dashboard_close(loop->dashboard);
+	if (monitor->scope.command) {
+		command_end(&loop->command);
+		command_finish(&loop->command);
+	}
+	if (!loop->error && (was_interactive ? monitor->scope.command && monitor->table.measured
+					     : loop->report.begun))
+		fail_if(loop, report_summary(&loop->report, &monitor->table, &loop->diag));
+	if (!loop->error)
+		fail_if(loop, report_close(&loop->report, &loop->diag));
+}
+
+static int final_status(const struct loop *loop)
+{
+	bool launched = loop->command.released;
+
+	if (!loop->error || loop->error == -EPIPE)
+		return launched ? loop->command.status : 0;
+
+	int status = exit_status_of(loop->error, &loop->diag);
+
+	return loop->command.failed			      ? loop->command.status
+	       : loop->monitor.collector || loop->report.path ? STATUS_FAILURE
+							      : status;
+}
+
+int run_monitor(const struct options *options, const struct host *host)
+{
+	struct loop loop = {.options = options, .signals = -1, .awaited_fd = -1};
+	bool interactive = wants_dashboard(options);
+
+	limits_raise();
+	fail_if(&loop, monitor_init(&loop.monitor, options, host, interactive, &loop.diag));
+	if (!loop.done)
+		fail_if(&loop, open_outputs(&loop, interactive));
+	if (!loop.done) {
+		open_signals(&loop);
+		run_loop(&loop);
+	}
+	close_outputs(&loop);
+
+	int status = final_status(&loop);
+
+	vec_free(&loop.rows);
+	monitor_free(&loop.monitor);
+	return status;
+}

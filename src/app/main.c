@@ -1,0 +1,71 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <locale.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "config.h"
+#include "pmutop/proc/procfs.h"
+#include "run.h"
+
+int exit_status_of(int error, const struct diag *diag)
+{
+	diag_print("%s", diag->text);
+	return error == -EINVAL ? STATUS_USAGE : STATUS_FAILURE;
+}
+
+/* Otherwise a counter could become our stdout. Read-only, so that writing still fails. */
+static void occupy_closed_streams(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDONLY) < 0)
+			_exit(STATUS_FAILURE);
+}
+
+static int run_with_host(const struct options *options)
+{
+	struct host host;
+	struct diag diag;
+	int error = host_load(&host, options, &diag), status;
+
+	if (error)
+		status = exit_status_of(error, &diag);
+	else if (options->subcommand == RUN_LIST)
+		status = run_list(options, &host);
+	else if (options->subcommand == RUN_DOCTOR)
+		status = run_doctor(options, &host);
+	else
+		status = run_monitor(options, &host);
+	host_free(&host);
+	return status;
+}
+
+int main(int argc, char **argv)
+{
+	struct options options;
+	struct diag diag;
+	int status = 0;
+
+	occupy_closed_streams();
+	/* Only the character set: numbers must read the same everywhere. */
+	setlocale(LC_CTYPE, "");
+
+	int error = options_parse(&options, argc, argv, &diag);
+
+	if (error)
+		status = exit_status_of(error, &diag);
+	else if (options.subcommand == RUN_HELP)
+		options_print_help(stdout);
+	else if (options.subcommand == RUN_VERSION)
+		puts(PACKAGE_STRING);
+	else
+		status = run_with_host(&options);
+	if ((fflush(stdout) || ferror(stdout)) && !status && options.subcommand)
+		status = exit_status_of(
+			diag_fail(&diag, -EIO, "cannot write the output: %s", strerror(errno)),
+			&diag);
+	options_free(&options);
+	proc_release_reader();
+	users_forget();
+	return status;
+}

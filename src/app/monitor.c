@@ -1,0 +1,334 @@
+#include "monitor.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <string.h>
+
+#include "notices.h"
+#include "pmutop/base/clock.h"
+#include "pmutop/base/text.h"
+
+/* Groups take turns every few milliseconds, so one that has had none in this long never will. */
+static const double STARVED_NS = 200 * NS_PER_MS;
+
+static int compare_ids(const void *a, const void *b)
+{
+	return COMPARE(*(const pid_t *)a, *(const pid_t *)b);
+}
+
+static int add_process(struct scope *scope, const char *word, struct diag *diag)
+{
+	const char *digits = word + (*word == '-');
+	uint64_t unused;
+
+	if (!*digits || digits[strspn(digits, "0123456789")]) {
+		vec_push(&scope->names, word);
+		return 0;
+	}
+
+	long id = strtol(word, NULL, 10);
+
+	if (id <= 0 || id > INT_MAX)
+		return diag_fail(diag, -EINVAL, "'%.40s' is not a process id", word);
+
+	pid_t pid = proc_owner_of((pid_t)id);
+
+	if (!pid && proc_process_cpu(&unused, (pid_t)id))
+		return diag_fail(diag, -EACCES, "hidepid on /proc hides process %ld; run with sudo",
+				 id);
+	if (!pid)
+		return diag_fail(diag, -ESRCH, "there is no process %ld", id);
+	if (!id_list_has(&scope->pids, pid))
+		vec_push(&scope->pids, pid);
+	vec_sort(&scope->pids, compare_ids);
+	return 0;
+}
+
+static int choose_processes(struct monitor *monitor, struct diag *diag)
+{
+	int error = 0;
+
+	vec_each(list, &monitor->options->processes) {
+		char *rest = arena_strdup(&monitor->arena, *list);
+
+		if (!rest[strspn(rest, ", \n\t")])
+			return diag_fail(diag, -EINVAL, "-p needs a process id or name");
+		/* pidof and pgrep put white space between ids; a name may have some inside. */
+		const char *separators = rest[strspn(rest, "0123456789, \n\t")] ? "," : ", \n\t";
+
+		for (char *word; !error && (word = strsep(&rest, separators));)
+			if (*text_trim(word))
+				error = add_process(&monitor->scope, text_trim(word), diag);
+	}
+	return error;
+}
+
+static int adopt_plan(struct monitor *monitor, size_t set, enum count_mode mode,
+		      size_t largest_group, struct diag *diag)
+{
+	struct plan *plan;
+	int error = host_plan(&plan, monitor->host, monitor->host->catalog.sets.items[set], mode,
+			      WITH_PROOF, largest_group, diag);
+
+	if (error)
+		return error;
+	/* The collector holds on to the old one until it restarts. */
+	if (monitor->collector && monitor->collector->plan == monitor->plan)
+		monitor->retired_plan = monitor->plan;
+	else
+		plan_free(monitor->plan);
+	monitor->plan = plan;
+	memset(monitor->starved_ns, 0, sizeof monitor->starved_ns);
+	table_set_plan(&monitor->table, plan);
+	status_describe_plan(&monitor->status, plan);
+	return 0;
+}
+
+static size_t find_set(const struct catalog *catalog, const char *name)
+{
+	size_t index = 0;
+
+	while (strcmp(catalog->sets.items[index]->name, name) != 0)
+		index++;
+	return index;
+}
+
+/* An event that the user named must be counted; a built-in set does what it can. */
+static bool lacks_named_event(const struct plan *plan)
+{
+	vec_each(count, &plan->counts)
+		for (size_t i = 0; count->missing && i < plan->set->event_count; i++)
+			if (!strcmp(plan->set->events[i].name, count->name))
+				return true;
+	return false;
+}
+
+static int plan_first_set(struct monitor *monitor, bool interactive, struct diag *diag)
+{
+	const struct host *host = monitor->host;
+	struct settings *settings = &monitor->wanted;
+	bool chosen = host->chosen_set >= 0;
+
+	settings->set = chosen ? (size_t)host->chosen_set : 0;
+
+	int error = adopt_plan(monitor, settings->set, settings->mode, 0, diag);
+
+	if (!error && !interactive && lacks_named_event(monitor->plan))
+		return diag_fail(diag, -EOPNOTSUPP, "%s", monitor->plan->shortfall);
+	if (error == -EOPNOTSUPP && chosen && !host->catalog.sets.items[settings->set]->ad_hoc) {
+		struct diag cause = *diag;
+
+		diag_set(diag, "cannot count the set '%s': %s",
+			 host->catalog.sets.items[settings->set]->name, cause.text);
+	}
+	if (error != -EOPNOTSUPP || (chosen && !interactive))
+		return error;
+	notice_set(&monitor->status, NOTICE_ACCESS, "%s", diag->text);
+	settings->set = find_set(&host->catalog, "os");
+	return adopt_plan(monitor, settings->set, settings->mode, 0, diag);
+}
+
+static void follow_scope(struct monitor *monitor)
+{
+	const struct settings *settings = &monitor->wanted;
+
+	monitor->scope.user = settings->user;
+	monitor->scope.threads = settings->by == BY_THREAD;
+	monitor->scope.breakdown = settings->by != BY_PROCESS;
+	monitor->scope.idle = settings->idle;
+	monitor->scope.cgroups =
+		settings->by == BY_CGROUP || monitor->options->format == FORMAT_JSON;
+	monitor->status.delay = settings->delay;
+	monitor->applied = *settings;
+}
+
+static bool prefers_bpf(const struct monitor *monitor)
+{
+	enum collector_choice choice = monitor->options->collector;
+
+	return choice == COLLECTOR_BPF ||
+	       (choice == COLLECTOR_AUTO && !scope_picks_processes(&monitor->scope) &&
+		!monitor->options->command);
+}
+
+int monitor_init(struct monitor *monitor, const struct options *options, const struct host *host,
+		 bool interactive, struct diag *diag)
+{
+	*monitor = (struct monitor){.options = options, .host = host, .wanted = options->settings};
+
+	struct settings *settings = &monitor->wanted;
+	int sort, error = choose_processes(monitor, diag);
+	struct diag cause;
+
+	if (!options->mode_given)
+		settings->mode = host_best_mode(host);
+	settings->idle |= scope_picks_processes(&monitor->scope);
+	monitor->table.by = settings->by;
+	monitor->table.keeps_history = interactive;
+	status_describe_host(&monitor->status, host, settings->mode);
+	if (!error && settings->mode == MODE_ALL && access_explain_kernel_mode(&host->access, diag))
+		error = -EACCES;
+	if (!error)
+		error = plan_first_set(monitor, interactive, diag);
+	if (!error && *settings->sort)
+		error = view_find_sort(&sort, monitor->plan, settings->sort, diag);
+	/* The column may belong to the set that could not be counted; that is the thing to say. */
+	if (error == -EINVAL && monitor->plan && monitor->status.notices[NOTICE_ACCESS])
+		diag_append(diag, " (showing the set 'os': %s)",
+			    monitor->status.notices[NOTICE_ACCESS]);
+	if (!monitor->status.notices[NOTICE_ACCESS] &&
+	    access_explain_software(&host->access, &cause))
+		notice_set(&monitor->status, NOTICE_ACCESS, "%s", cause.text);
+	if (!error)
+		status_describe_plan(&monitor->status, monitor->plan);
+	monitor->status.collector =
+		prefers_bpf(monitor) && collector_bpf_seems_usable(&host->access, &cause) ? "bpf"
+											  : "task";
+	follow_scope(monitor);
+	return error;
+}
+
+void monitor_free(struct monitor *monitor)
+{
+	collector_free(monitor->by_task);
+	collector_free(monitor->by_bpf);
+	table_free(&monitor->table);
+	plan_free(monitor->plan);
+	plan_free(monitor->retired_plan);
+	status_free(&monitor->status);
+	vec_free(&monitor->scope.pids);
+	vec_free(&monitor->scope.names);
+	arena_free(&monitor->arena);
+}
+
+static int follow_plan(struct monitor *monitor, struct diag *diag)
+{
+	struct settings *wanted = &monitor->wanted;
+	int error = -EACCES;
+
+	if (wanted->mode == MODE_USER || !access_explain_kernel_mode(&monitor->host->access, diag))
+		error = adopt_plan(monitor, wanted->set, wanted->mode, 0, diag);
+	if (error) {
+		wanted->set = monitor->applied.set;
+		wanted->mode = monitor->applied.mode;
+		return error;
+	}
+	notice_set(&monitor->status, NOTICE_SPLIT, NULL);
+	if (!monitor->host->access.hardware)
+		notice_set(&monitor->status, NOTICE_ACCESS, NULL);
+	return 0;
+}
+
+int monitor_follow(struct monitor *monitor, struct diag *diag)
+{
+	const struct settings *wanted = &monitor->wanted, before = monitor->applied;
+	bool replanned = wanted->set != before.set || wanted->mode != before.mode;
+	int error = replanned ? follow_plan(monitor, diag) : 0;
+
+	if (error)
+		return error;
+	if (wanted->by != before.by || wanted->user != before.user)
+		table_regroup(&monitor->table, wanted->by);
+	follow_scope(monitor);
+	return replanned || wanted->by != before.by || wanted->user != before.user ||
+	       wanted->paused != before.paused;
+}
+
+static int start_bpf(struct monitor *monitor, struct diag *diag)
+{
+	if (!monitor->by_bpf && !monitor->bpf_refusal.text[0])
+		monitor->by_bpf = collector_new_bpf(&monitor->scope, &monitor->host->access,
+						    &monitor->bpf_refusal);
+	if (!monitor->by_bpf)
+		return diag_fail(diag, -EOPNOTSUPP, "%s", monitor->bpf_refusal.text);
+	if (monitor->by_task)
+		collector_stop(monitor->by_task);
+	monitor->collector = monitor->by_bpf;
+	return collector_start(monitor->by_bpf, monitor->plan, diag);
+}
+
+static int start_collector(struct monitor *monitor, struct diag *diag)
+{
+	int error = prefers_bpf(monitor) ? start_bpf(monitor, diag) : -EOPNOTSUPP;
+	bool fell_back = error && prefers_bpf(monitor);
+
+	/* Once the dashboard is up, one set that BPF cannot count should not end it. */
+	if (fell_back && monitor->options->collector == COLLECTOR_BPF && !monitor->table.tick)
+		return error;
+	notice_set(&monitor->status, NOTICE_COLLECTOR,
+		   fell_back ? "counting task by task, which misses brief processes: %s" : NULL,
+		   diag->text);
+	if (!error)
+		return 0;
+	if (!monitor->by_task)
+		monitor->by_task = collector_new_task(&monitor->scope, &monitor->host->access);
+	if (!monitor->scope.command && proc_hides_tasks())
+		notice_set(
+			&monitor->status, NOTICE_HIDDEN,
+			"hidepid on /proc hides other users' processes; run with sudo to see them");
+	monitor->collector = monitor->by_task;
+	return collector_start(monitor->by_task, monitor->plan, diag);
+}
+
+int monitor_restart(struct monitor *monitor, struct diag *diag)
+{
+	int error = 0;
+
+	if (!monitor->wanted.paused)
+		error = start_collector(monitor, diag);
+	else if (monitor->collector)
+		collector_stop(monitor->collector);
+	if (monitor->collector)
+		monitor->status.collector = monitor->collector->ops->name;
+	plan_free(monitor->retired_plan);
+	monitor->retired_plan = NULL;
+	return error;
+}
+
+void monitor_tick(struct monitor *monitor)
+{
+	struct sink sink = table_begin(&monitor->table);
+	struct sample sample;
+
+	collector_sample(monitor->collector, &sink, &sample);
+	table_end(&monitor->table, &sample);
+	status_describe_tick(&monitor->status, &sample);
+}
+
+static size_t core_events_in(const struct plan *plan, const struct plan_group *group)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < group->slot_count; i++)
+		count += plan->codes.items[group->first_slot + i].on_core;
+	return count;
+}
+
+bool monitor_split_starved(struct monitor *monitor)
+{
+	const struct plan *plan = monitor->plan;
+	const struct table *table = &monitor->table;
+	size_t starved = 0;
+	struct diag unused;
+
+	for (size_t i = 0; i < plan->groups.count && i < MOST_WATCHED_GROUPS; i++) {
+		const double *fields = tally_group(table->total.tally, plan, i);
+		size_t size = core_events_in(plan, &plan->groups.items[i]);
+
+		monitor->starved_ns[i] = fields[TALLY_RUNNING] > 0
+						 ? 0
+						 : monitor->starved_ns[i] + fields[TALLY_ENABLED];
+		if (monitor->starved_ns[i] > STARVED_NS && size > starved)
+			starved = size;
+	}
+	/* A command's totals would be lost, and two events are the least that make a ratio. */
+	if (starved <= 2 || monitor->scope.command || table->sample.left_out)
+		return false;
+	if (adopt_plan(monitor, monitor->applied.set, monitor->applied.mode, starved - 1, &unused))
+		return false;
+	notice_set(
+		&monitor->status, NOTICE_SPLIT,
+		"a group of %zu events never ran, so it was split: another program holds a counter",
+		starved);
+	return true;
+}

@@ -1,0 +1,39 @@
+/* Keeps a plan, a collector and a table in step with the settings. */
+#pragma once
+
+#include "host.h"
+#include "pmutop/collect/collector.h"
+
+enum { MOST_WATCHED_GROUPS = 64 };
+
+struct monitor {
+	const struct options *options;
+	const struct host *host;
+	struct settings wanted, applied;
+	struct scope scope;
+	struct plan *plan, *retired_plan;
+	double starved_ns[MOST_WATCHED_GROUPS]; /* for each group, time enabled since it last ran */
+	struct collector *collector;		/* the one in use */
+	struct collector *by_task, *by_bpf;	/* made when first needed */
+	struct diag bpf_refusal;
+	struct table table;
+	struct status status;
+	struct arena arena;
+};
+
+/* Chooses the processes and plans the first set. With @interactive, a set that cannot be counted
+ * gives way to "os". Returns 0, -EINVAL for bad usage, or another -errno. */
+int monitor_init(struct monitor *monitor, const struct options *options, const struct host *host,
+		 bool interactive, struct diag *diag);
+void monitor_free(struct monitor *monitor);
+
+/* Brings the plan and the table in line with .wanted; quickly, so that a frame can be drawn before
+ * monitor_restart(). Returns 1 if that is needed, 0 if not, or -errno after undoing the request. */
+int monitor_follow(struct monitor *monitor, struct diag *diag);
+/* Starts or, when paused, stops the collector. Returns 0 or -errno. */
+int monitor_restart(struct monitor *monitor, struct diag *diag);
+/* Takes a tick into the table. */
+void monitor_tick(struct monitor *monitor);
+/* Plans again with smaller groups if one has had no turn on the PMU. Returns whether it did, in
+ * which case a restart is needed. */
+bool monitor_split_starved(struct monitor *monitor);

@@ -1,0 +1,235 @@
+#include "options.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <string.h>
+
+#include "pmutop/base/text.h"
+
+enum { OPERAND = 1, BY = 256, MODE, SORT, FORMAT, COLLECTOR, CPU_ID, CPU_FILE, SELF_TEST };
+
+static const struct {
+	int code;
+	const char *name, *argument, *help;
+} known[] = {
+	{'p', "pid", "LIST", "watch these processes, by id or name"},
+	{'u', "user", "USER", "watch this user's processes"},
+	{'H', "threads", NULL, "a row for each thread"},
+	{'i', "idle", NULL, "show idle rows too"},
+	{BY, "by", "KIND", "a row is a process, thread, cgroup, user or command"},
+	{'s', "set", "NAME|FILE", "overview, cache, branch, tlb, ports, flops, topdown, os"},
+	{'e', "events", "LIST", "count these events, in perf's syntax"},
+	{'d', "delay", "SECONDS", "time between ticks, 0.01 to 3600 (default 1)"},
+	{'n', "iterations", "N", "stop after N ticks"},
+	{MODE, "mode", "all|user", "count kernel mode too, or not"},
+	{SORT, "sort", "COLUMN", "sort by this column (default cpu_percent)"},
+	{'b', "batch", NULL, "print each tick; the default without a terminal"},
+	{FORMAT, "format", "FORMAT", "batch output as text, csv or json"},
+	{'o', "output", "FILE", "write the batch output here"},
+	{COLLECTOR, "collector", "KIND", "auto, task or bpf"},
+	{CPU_FILE, "cpu-file", "FILE", "read this CPU file too"},
+	{CPU_ID, "cpu-id", "ID", "list: describe another CPU, such as AuthenticAMD-25-61"},
+	{SELF_TEST, "self-test", NULL, "doctor: check the counters against known answers"},
+	{'h', "help", NULL, "print this help"},
+	{'V', "version", NULL, "print the version"},
+};
+
+static const char *const subcommands[] = {"list", "doctor", "help", "version"};
+
+void options_print_help(FILE *out)
+{
+	fputs("Usage: pmutop [OPTIONS] [-- COMMAND [ARG...]]\n"
+	      "       pmutop list sets | events [PATTERN] | keys\n"
+	      "       pmutop doctor [--self-test]\n\n"
+	      "Show the CPU's performance counters for each process, live.\n\n",
+	      out);
+	for (size_t i = 0; i < ARRAY_SIZE(known); i++) {
+		int width = known[i].code < BY ? fprintf(out, "  -%c, ", known[i].code)
+					       : fprintf(out, "      ");
+
+		width += fprintf(out, "--%s %s", known[i].name,
+				 known[i].argument ? known[i].argument : "");
+		fprintf(out, "%*s%s\n", 24 - width, "", known[i].help);
+	}
+	fputs("\nPress ? in the dashboard for its keys. See also pmutop(1).\n", out);
+}
+
+#define CHOOSE(target, names, what)                                                                \
+	(choice = suggest_choose(text, names, ARRAY_SIZE(names), what, diag),                      \
+	 (target) = choice < 0 ? 0 : (unsigned)choice, choice < 0 ? choice : 0)
+
+static int take_choice(struct options *options, int code, const char *text, struct diag *diag)
+{
+	static const char *const modes[] = {"user", "all"}, *const collectors[] = {"auto", "task",
+										   "bpf"};
+	int choice;
+
+	switch (code) {
+	case BY:
+		return CHOOSE(options->settings.by, grouping_names, "kind of row");
+	case MODE:
+		options->mode_given = true;
+		return CHOOSE(options->settings.mode, modes, "mode");
+	case FORMAT:
+		options->batch = true;
+		return CHOOSE(options->format, report_format_names, "format");
+	default:
+		return CHOOSE(options->collector, collectors, "collector");
+	}
+}
+
+static int take_operand(struct options *options, const char *text, struct diag *diag)
+{
+	if (options->subcommand) {
+		vec_push(&options->operands, text);
+		return 0;
+	}
+
+	int choice = suggest_choose(text, subcommands, ARRAY_SIZE(subcommands), "subcommand", diag);
+
+	if (choice < 0)
+		diag_append(diag, " (to run a command: pmutop -- %.60s)", text);
+	else
+		options->subcommand = (enum subcommand)(RUN_LIST + choice);
+	return choice < 0 ? choice : 0;
+}
+
+static int take_option(struct options *options, int code, const char *text, struct diag *diag)
+{
+	switch (code) {
+	case OPERAND:
+		return take_operand(options, text, diag);
+	case 'p':
+		vec_push(&options->processes, text);
+		return 0;
+	case 'e':
+		vec_push(&options->events, text);
+		return 0;
+	case CPU_FILE:
+		vec_push(&options->cpu_files, text);
+		return 0;
+	case 'u':
+		return user_find(&options->settings.user, text, diag);
+	case 'd':
+		return settings_parse_delay(&options->settings.delay, text, diag);
+	case 'n':
+		if (!text_to_u64(text, &options->iterations) || !options->iterations)
+			return diag_fail(
+				diag, -EINVAL,
+				"the number of ticks is a whole number from 1 up, not '%.40s'",
+				text);
+		return 0;
+	case 'H':
+		options->settings.by = BY_THREAD;
+		return 0;
+	case 'i':
+		options->settings.idle = true;
+		return 0;
+	case 's':
+		options->set = text;
+		return 0;
+	case SORT:
+		text_copy(options->settings.sort, sizeof options->settings.sort, text);
+		return 0;
+	case 'o':
+		options->output = text;
+		options->batch = true;
+		return 0;
+	case 'b':
+		options->batch = true;
+		return 0;
+	case CPU_ID:
+		options->cpu_id = text;
+		return 0;
+	case SELF_TEST:
+		options->self_test = true;
+		return 0;
+	case 'h':
+	case 'V':
+		options->subcommand = code == 'h' ? RUN_HELP : RUN_VERSION;
+		return 0;
+	default:
+		return take_choice(options, code, text, diag);
+	}
+}
+
+static int report_unknown(const char *word, struct diag *diag)
+{
+	char *name = xstrndup(word + strspn(word, "-"), strcspn(word + strspn(word, "-"), "="));
+	struct suggester suggester = {.typed = name};
+
+	diag_set(diag, "unknown option '%.60s'", word);
+	for (size_t i = 0; i < ARRAY_SIZE(known); i++) {
+		if (!strcmp(known[i].name, name) && !known[i].argument && strchr(word, '='))
+			diag_set(diag, "--%s takes no value", name);
+		if (strlen(name) > 1)
+			suggest_offer(&suggester, known[i].name);
+		else if (known[i].code < BY && (known[i].code ^ *name) == ('a' ^ 'A'))
+			diag_append(diag, "; did you mean '-%c'?", known[i].code);
+	}
+	if (!suggest_append(&suggester, "--", diag) && !strchr(diag->text, '?'))
+		diag_append(diag, "; see 'pmutop --help'");
+	free(name);
+	return -EINVAL;
+}
+
+static int check_combination(const struct options *options, struct diag *diag)
+{
+	if (options->command && !*options->command)
+		return diag_fail(diag, -EINVAL, "'--' must be followed by a command");
+	if (options->command && options->subcommand)
+		return diag_fail(diag, -EINVAL, "'%s' runs no command",
+				 subcommands[options->subcommand - RUN_LIST]);
+	if (options->command && options->processes.count)
+		return diag_fail(diag, -EINVAL, "give either -p or a command, not both");
+	if (options->cpu_id && options->subcommand != RUN_LIST)
+		return diag_fail(diag, -EINVAL,
+				 "--cpu-id works only with 'list': another CPU's codes would count "
+				 "the wrong things here");
+	if (options->self_test && options->subcommand != RUN_DOCTOR)
+		return diag_fail(diag, -EINVAL, "write 'pmutop doctor --self-test'");
+	if (options->subcommand == RUN_DOCTOR && options->operands.count)
+		return diag_fail(diag, -EINVAL, "unexpected '%.60s' after 'doctor'",
+				 options->operands.items[0]);
+	return 0;
+}
+
+int options_parse(struct options *options, int argc, char **argv, struct diag *diag)
+{
+	struct option longs[ARRAY_SIZE(known) + 1] = {0};
+	char shorts[2 * ARRAY_SIZE(known) + 3] = "-:", *end = shorts + 2;
+	int error = 0;
+
+	*options = (struct options){.settings = {.user = NO_USER, .delay = 1}};
+	for (size_t i = 0; i < ARRAY_SIZE(known); i++) {
+		longs[i] = (struct option){known[i].name,
+					   known[i].argument ? required_argument : no_argument,
+					   NULL, known[i].code};
+		if (known[i].code < BY)
+			end += snprintf(end, 3, "%c%s", known[i].code,
+					known[i].argument ? ":" : "");
+	}
+	while (!error && options->subcommand < RUN_HELP) {
+		const char *word = optind < argc ? argv[optind] : "";
+		int code = getopt_long(argc, argv, shorts, longs, NULL);
+
+		if (code == -1) {
+			options->command = !strcmp(word, "--") ? argv + optind : NULL;
+			return check_combination(options, diag);
+		}
+		if (code == ':')
+			error = diag_fail(diag, -EINVAL, "%.60s needs a value", word);
+		else
+			error = code == '?' ? report_unknown(word, diag)
+					    : take_option(options, code, optarg, diag);
+	}
+	return error;
+}
+
+void options_free(struct options *options)
+{
+	vec_free(&options->operands);
+	vec_free(&options->processes);
+	vec_free(&options->events);
+	vec_free(&options->cpu_files);
+}

@@ -1,0 +1,11 @@
+/* The subcommands. Each returns the exit status. */
+#pragma once
+
+#include "host.h"
+
+int run_monitor(const struct options *options, const struct host *host);
+int run_list(const struct options *options, const struct host *host);
+int run_doctor(const struct options *options, const struct host *host);
+
+/* Prints the message and gives the status for @error: 2 for -EINVAL, else 1. */
+int exit_status_of(int error, const struct diag *diag);

@@ -1,0 +1,177 @@
+/* Each check is a one-column set, so it goes through the same CPU files, planner and arithmetic as
+ * the dashboard's figures. */
+#include "self_test.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "kernels.h"
+#include "pmutop/base/text.h"
+#include "pmutop/model/tally.h"
+
+struct check {
+	enum kernel_kind kernel;
+	const char *name; /* in the CPU file; NULL for the kernel's own vector width */
+	double scale;	  /* times the kernel's figure for one round */
+	double low, high; /* the shares of that answer that pass */
+	bool generic;	  /* every CPU should have it, so its absence is worth a line */
+};
+
+/* Page walks and prefetches add misses, and a part of the chain is in the cache after all. */
+static const struct check checks[] = {
+	{KERNEL_INSTRUCTIONS, "instructions", 1, 0.999, 1.002, true},
+	{KERNEL_INSTRUCTIONS, "branches", 0.25, 0.99, 1.01, true},
+	{KERNEL_INSTRUCTIONS, "cycles", 0.5, 0.1, 20, true},
+	{KERNEL_CHASE, "cache_references", 1, 0.8, 8, true},
+	{KERNEL_CHASE, "cache_misses", 1, 0.5, 6, true},
+	{KERNEL_CHASE, "l1d_miss", 1, 0.8, 6, false},
+	{KERNEL_CHASE, "l2_miss", 1, 0.6, 6, false},
+	{KERNEL_CHASE, "llc_miss", 1, 0.5, 6, false},
+	{KERNEL_CHASE, "fill_from_dram", 1, 0.5, 6, false},
+	{KERNEL_BRANCHES, "branch_misses", 1, 0.8, 1.2, true},
+	{KERNEL_FLOPS, "flop", 1, 0.98, 1.05, false},
+	{KERNEL_FLOPS, NULL, 1, 0.98, 1.05, false},
+};
+
+struct bench {
+	const struct host *host;
+	int kind;
+	void *chain;
+	int passed, failed;
+};
+
+/* One group at a time, so that none is multiplexed. */
+static int measure(struct bench *bench, const struct plan *plan, const struct kernel *kernel,
+		   uint64_t *words)
+{
+	int error = 0;
+
+	vec_each(group, &plan->groups) {
+		int fds[GROUP_MAX_EVENTS];
+
+		if (error || group->kind != bench->kind)
+			continue;
+		if (kernel->kind == KERNEL_CHASE && !bench->chain)
+			bench->chain = kernel_make_chain();
+		error = group_open(
+			fds, plan->codes.items + group->first_slot, group->slot_count,
+			&(struct group_target){.cpu = -1, .mode = MODE_USER, .pinned = true});
+		if (error)
+			continue;
+		kernel->run(bench->chain);
+		error = group_read(fds[0], group->slot_count, words + group->first_word);
+		group_close(fds, group->slot_count);
+		/* We stay on this kind of core, and the group is pinned. */
+		words[group->first_word + READING_ENABLED] =
+			words[group->first_word + READING_RUNNING];
+	}
+	return error;
+}
+
+static struct value count_name(struct bench *bench, const char *name, const struct kernel *kernel)
+{
+	const struct formula_step step = {.op = FORMULA_NAME, .name = name};
+	struct set_column column = {
+		.name = "answer", .header = "", .help = "", .text = name, .formula = {&step, 1}};
+	const struct set set = {
+		.name = "self-test", .path = "self-test", .columns = &column, .column_count = 1};
+	struct value values[2] = {[1] = value_missing(MISSING_UNSUPPORTED)};
+	struct plan *plan;
+	struct diag unused;
+
+	if (host_plan(&plan, bench->host, &set, MODE_USER, WITH_PROOF, 0, &unused))
+		return values[1];
+
+	uint64_t *words = xcalloc(plan->word_count + 1, sizeof *words);
+	struct tally *tally = tally_new(plan);
+	int error = measure(bench, plan, kernel, words);
+
+	tally_add(tally, plan, &(struct delta){.words = words});
+	tally_evaluate(tally, plan, 1, values);
+	free(tally);
+	free(words);
+	plan_free(plan);
+	return error ? value_missing(group_error_reason(error)) : values[1];
+}
+
+static bool is_defined(const struct core_kind *kind, const char *name, int depth)
+{
+	const struct definition *definition = core_kind_find(kind, name);
+	bool defined = definition && depth < FORMULA_MAX_NESTING;
+
+	for (size_t i = 0; defined && !definition->encoding && i < definition->formula.count; i++)
+		if (definition->formula.steps[i].op == FORMULA_NAME)
+			defined = is_defined(kind, definition->formula.steps[i].name, depth + 1);
+	return defined;
+}
+
+static void run_check(struct bench *bench, const struct kernel *kernel, const struct check *check)
+{
+	const struct machine *machine = &bench->host->machine;
+	const char *name = check->name ? check->name : kernel->part;
+	double lanes =
+		kernel->part && !strcmp(kernel->part, "flop_sve") ? machine->sve_bits / 128.0 : 1;
+	double expected = KERNEL_ROUNDS * kernel->per_round * check->scale * lanes;
+
+	if (!is_defined(&machine->kinds[bench->kind], name, 0))
+		return;
+
+	struct value value = count_name(bench, name, kernel);
+	bool right = !value.missing && value.number >= check->low * expected &&
+		     value.number <= check->high * expected;
+	bool absent = value.missing == MISSING_UNSUPPORTED && !check->generic;
+
+	bench->passed += right;
+	bench->failed += !right && !absent;
+	printf("  %-4s %-18s %-17s ",
+	       right	? "pass"
+	       : absent ? "skip"
+			: "FAIL",
+	       kernel->title, name);
+	if (value.missing)
+		printf("not counting: %s\n", missing_explanation(value.missing));
+	else if (value.number == 0)
+		printf("not counting: it opens but reads 0, where %s is right\n",
+		       units_whole(expected).text);
+	else
+		printf("%s, expected %s to %s\n", units_whole(value.number).text,
+		       units_whole(check->low * expected).text,
+		       units_whole(check->high * expected).text);
+	fflush(stdout);
+}
+
+static int run_checks(void *context)
+{
+	for (const struct kernel *kernel = kernels; kernel < kernels + kernel_count; kernel++)
+		for (size_t i = 0; i < ARRAY_SIZE(checks); i++)
+			if (checks[i].kernel == kernel->kind &&
+			    (!kernel->is_supported || kernel->is_supported()))
+				run_check(context, kernel, &checks[i]);
+	return 0;
+}
+
+bool self_test(const struct host *host)
+{
+	const struct machine *machine = &host->machine;
+	struct bench bench = {.host = host};
+	struct diag diag = {"there are no kernels for this architecture"};
+
+	if (!kernel_count || access_explain_hardware(&host->access, machine, &diag)) {
+		printf("\nThe self-test cannot run: %s\n", diag.text);
+		return false;
+	}
+	for (; bench.kind < (int)machine->kind_count; bench.kind++) {
+		const struct core_kind *kind = &machine->kinds[bench.kind];
+
+		putchar('\n');
+		text_write(stdout, machine_is_hybrid(machine) ? "Self-test on %ss" : "Self-test",
+			   kind->label);
+		putchar('\n');
+		if (group_run_on(kind, run_checks, &bench) == -EXDEV)
+			puts("  skip: our cpuset has no such core");
+	}
+	free(bench.chain);
+	printf("\n%d passed, %d failed.%s\n", bench.passed, bench.failed,
+	       bench.failed ? " Do not trust columns made from an event that failed." : "");
+	return bench.passed && !bench.failed;
+}

@@ -1,0 +1,153 @@
+#include <stdarg.h>
+
+#include "pmutop/base/clock.h"
+#include "state.h"
+#include "terminal.h"
+
+enum { MESSAGE_SECONDS = 6, WHEEL_LINES = 3 };
+
+bool dashboard_is_possible(void)
+{
+	return terminal_can_address();
+}
+
+struct dashboard *dashboard_open(struct settings *settings, struct table *table,
+				 const struct status *status)
+{
+	if (!terminal_open())
+		return NULL;
+	theme_init();
+
+	struct dashboard *dashboard = xcalloc(1, sizeof *dashboard);
+
+	*dashboard = (struct dashboard){.settings = settings,
+					.table = table,
+					.status = status,
+					.page = &table_page,
+					.page_lines = 1};
+	return dashboard;
+}
+
+void dashboard_close(struct dashboard *dashboard)
+{
+	if (!dashboard)
+		return;
+	terminal_close();
+	vec_free(&dashboard->rows);
+	vec_free(&dashboard->hotspots);
+	free(dashboard);
+}
+
+int dashboard_input(const struct dashboard *dashboard)
+{
+	(void)dashboard;
+	return terminal_input();
+}
+
+void dashboard_refit(struct dashboard *dashboard)
+{
+	(void)dashboard;
+	terminal_refit();
+}
+
+void dashboard_suspend(struct dashboard *dashboard)
+{
+	(void)dashboard;
+	terminal_suspend();
+}
+
+void dashboard_say(struct dashboard *dashboard, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(dashboard->message, sizeof dashboard->message, format, arguments);
+	va_end(arguments);
+	dashboard->message_until = clock_now() + MESSAGE_SECONDS * NS_PER_SECOND;
+}
+
+void dashboard_hotspot(struct dashboard *dashboard, const struct pen *pen, int left,
+		       void (*click)(struct dashboard *, int), int argument)
+{
+	vec_push(&dashboard->hotspots, (struct hotspot){pen->y, left, pen->x, click, argument});
+}
+
+static void handle_mouse(struct dashboard *dashboard)
+{
+	MEVENT event;
+
+	if (getmouse(&event) != OK)
+		return;
+	if (event.bstate & (BUTTON4_PRESSED | BUTTON5_PRESSED))
+		dashboard->page->move_by(dashboard, event.bstate & BUTTON4_PRESSED ? -WHEEL_LINES
+										   : WHEEL_LINES);
+	if (!(event.bstate & BUTTON1_PRESSED))
+		return;
+	vec_each(spot, &dashboard->hotspots) {
+		if (spot->y == event.y && spot->left <= event.x && event.x < spot->right) {
+			spot->click(dashboard, spot->argument);
+			break;
+		}
+	}
+	/* They may describe another set's columns by the time of the next click. */
+	dashboard->hotspots.count = 0;
+}
+
+static void run_action(struct dashboard *dashboard, int key)
+{
+	for (const struct action *action = actions; action < actions + action_count; action++) {
+		for (size_t i = 0; action->pages & dashboard->page->id &&
+				   i < ARRAY_SIZE(action->keys) && action->keys[i];
+		     i++) {
+			if (action->keys[i] == key) {
+				action->run(dashboard, key);
+				return;
+			}
+		}
+	}
+}
+
+enum key_result dashboard_read_key(struct dashboard *dashboard)
+{
+	wint_t code;
+	int kind = terminal_input() < 0 ? ERR : get_wch(&code);
+
+	if (kind == ERR)
+		return KEYS_NONE;
+
+	int key = kind == KEY_CODE_YES ? FUNCTION_KEY((int)code) : (int)code;
+
+	dashboard->message_until = 0;
+	cursor_arrange(dashboard);
+	if (key == FUNCTION_KEY(KEY_MOUSE))
+		handle_mouse(dashboard);
+	else if (dashboard->prompt.label)
+		prompt_key(dashboard, key);
+	else
+		run_action(dashboard, key);
+	if (key != FUNCTION_KEY(KEY_MOUSE))
+		dashboard->hotspots.count = 0;
+	return dashboard->quit ? KEYS_QUIT : KEYS_HANDLED;
+}
+
+void dashboard_draw(struct dashboard *dashboard)
+{
+	struct band band = {0, LINES};
+
+	dashboard->hotspots.count = 0;
+	cursor_arrange(dashboard);
+	attrset(A_NORMAL);
+	erase();
+	if (dashboard->page != &help_page)
+		header_draw(dashboard, &band);
+	footer_draw(dashboard, &band);
+	if (band.top < band.bottom)
+		dashboard->page->draw(dashboard, band);
+	refresh();
+}
+
+void dashboard_print_keys(FILE *out)
+{
+	for (size_t i = 0; i < action_count; i++)
+		fprintf(out, "%s\t%s\n", actions[i].label, actions[i].help);
+}

@@ -1,0 +1,67 @@
+/* One line of input at the bottom of the screen. */
+#include <limits.h>
+#include <string.h>
+#include <wchar.h>
+#include <wctype.h>
+
+#include "pmutop/base/text.h"
+#include "state.h"
+
+#define CONTROL(letter) ((letter)&0x1f)
+
+void prompt_open(struct dashboard *dashboard, struct prompt prompt)
+{
+	dashboard->prompt = prompt;
+}
+
+static void erase_last(char *text)
+{
+	size_t length = strlen(text);
+
+	while (length && (text[--length] & 0xc0) == 0x80)
+		continue;
+	text[length] = '\0';
+}
+
+static void append(struct prompt *prompt, int key)
+{
+	char bytes[MB_LEN_MAX];
+	size_t length = strlen(prompt->text), added = wcrtomb(bytes, (wchar_t)key, &(mbstate_t){0});
+
+	if (added <= sizeof bytes && length + added < sizeof prompt->text) {
+		memcpy(prompt->text + length, bytes, added);
+		prompt->text[length + added] = '\0';
+	}
+}
+
+void prompt_key(struct dashboard *dashboard, int key)
+{
+	struct prompt *prompt = &dashboard->prompt;
+	bool entered = key == '\r' || key == '\n' || key == FUNCTION_KEY(KEY_ENTER);
+	struct diag diag;
+
+	if (key == FUNCTION_KEY(KEY_UP) || key == FUNCTION_KEY(KEY_DOWN))
+		dashboard->page->move_by(dashboard, key == FUNCTION_KEY(KEY_UP) ? -1 : 1);
+	else if (key == FUNCTION_KEY(KEY_BACKSPACE) || key == '\b' || key == 0x7f)
+		erase_last(prompt->text);
+	else if (key == CONTROL('u') || key == KEY_ESCAPE)
+		prompt->text[0] = '\0';
+	else if (key < FUNCTION_KEY(0) && iswprint((wint_t)key))
+		append(prompt, key);
+	if (entered || key == KEY_ESCAPE)
+		prompt->label = NULL;
+	if ((entered || prompt->live) && prompt->accept(dashboard, prompt->text, &diag))
+		dashboard_say(dashboard, "%s", diag.text);
+}
+
+void prompt_draw(const struct dashboard *dashboard, int y)
+{
+	const char *text = dashboard->prompt.text;
+	struct pen pen = pen_at(y);
+
+	pen_format(&pen, INK_ACCENT, " %s: ", dashboard->prompt.label);
+	while (*text && text_width(text) >= pen_room(&pen))
+		text_next(&text);
+	pen_text(&pen, INK_PLAIN, text);
+	pen_space(&pen, INK_SELECTED, 1);
+}

@@ -1,0 +1,220 @@
+/* The table of rows. */
+#include <math.h>
+#include <string.h>
+
+#include "layout.h"
+#include "pmutop/base/text.h"
+
+size_t rows_charted_column(const struct dashboard *dashboard)
+{
+	const struct plan *plan = dashboard->table->plan;
+	int sort = dashboard->view.sort;
+	bool chosen = sort > 0 ||
+		      (!sort && !strcmp(dashboard->settings->sort, plan->columns.items[0].name));
+
+	return chosen ? (size_t)sort : plan->headline;
+}
+
+static void draw_heading(struct dashboard *dashboard, struct pen *pen, const char *text, int sort,
+			 int width)
+{
+	bool sorted = dashboard->view.sort == sort;
+	const char *arrow =
+		(sort >= 0) != dashboard->view.reverse ? glyphs->descending : glyphs->ascending;
+	char *label = xasprintf("%s%s", text, sorted ? arrow : "");
+	int left = pen->x;
+
+	pen_cell(pen, sorted ? INK_SORTED : INK_HEADING, label, width);
+	dashboard_hotspot(dashboard, pen, left, action_sort_by, sort);
+	pen_space(pen, INK_HEADING, 1);
+	free(label);
+}
+
+static void draw_headings(struct dashboard *dashboard, const struct layout *layout, int y)
+{
+	static const char *const names[GROUPING_COUNT] = {"COMMAND", "THREAD", "CGROUP", "USER",
+							  "COMMAND"};
+	const struct table *table = dashboard->table;
+	const char *charted = table->plan->columns.items[rows_charted_column(dashboard)].header;
+	char *text = xasprintf("%s HISTORY", charted);
+	struct pen pen = pen_at(y);
+
+	pen_text(&pen, INK_HEADING, dashboard->column_shift > 1 ? "<" : " ");
+	if (layout->id_width)
+		draw_heading(dashboard, &pen, table->by == BY_THREAD ? "TID" : "PID", SORT_ID,
+			     layout->id_width);
+	if (layout->user_width)
+		draw_heading(dashboard, &pen, "USER", SORT_USER, -layout->user_width);
+	vec_each(placed, &layout->columns) {
+		const struct plan_column *column = &table->plan->columns.items[placed->index];
+		char *header = xasprintf("%s%s", column->header, column->only ? "*" : "");
+
+		draw_heading(dashboard, &pen, header, (int)placed->index, placed->width);
+		free(header);
+	}
+	if (layout->chart_width) {
+		pen_cell(&pen, INK_HEADING,
+			 text_width(text) <= layout->chart_width ? text : charted,
+			 -layout->chart_width);
+		pen_space(&pen, INK_HEADING, 1);
+	}
+	draw_heading(dashboard, &pen, names[table->by], SORT_NAME,
+		     -(int)strlen(names[table->by]) - (dashboard->view.sort == SORT_NAME));
+	free(text);
+	text = layout->hidden ? xasprintf("+%zu>", layout->hidden) : xstrdup("");
+	pen_cell(&pen, INK_HEADING, text_width(text) <= pen_room(&pen) ? text : ">",
+		 pen_room(&pen));
+	free(text);
+}
+
+static void draw_name(const struct dashboard *dashboard, struct pen *pen, struct row *row,
+		      enum ink ink)
+{
+	bool full = dashboard->settings->command_lines;
+	const char *name = full && !row->process_name ? row_command_line(row) : row->name;
+	const char *mark = row->exited ? (pen_room(pen) > 16 ? " (exited)" : " x") : "";
+	int room = pen_room(pen) - (int)strlen(mark);
+
+	if (full && dashboard->table->by == BY_CGROUP && row->cgroup)
+		name = row->cgroup;
+	pen_cell(pen, ink, name,
+		 -(text_width(name) < room ? text_width(name)
+		   : room > 0		   ? room
+					   : 0));
+	pen_text(pen, INK_FAINT, mark);
+	if (row->process_name && (full || strcmp(row->process_name, row->name) != 0) &&
+	    pen_room(pen) > 4)
+		pen_format(pen, INK_FAINT, "  %s",
+			   full ? row_command_line(row) : row->process_name);
+	pen_space(pen, ink, pen_room(pen));
+}
+
+static void draw_identity(struct pen *pen, const struct layout *layout, const struct row *row,
+			  enum ink ink)
+{
+	if (layout->id_width && row->pid)
+		pen_format(pen, ink, "%*d ", layout->id_width, row->tid);
+	else if (layout->id_width)
+		pen_format(pen, INK_FAINT, "%*s ", layout->id_width, "-");
+	if (layout->user_width) {
+		pen_cell(pen, row->uid ? ink : INK_FAINT,
+			 row->uid == NO_USER ? "-" : user_name(row->uid), -layout->user_width);
+		pen_space(pen, ink, 1);
+	}
+}
+
+/* Each line has its own scale, or a quiet row would be flat; but not below a quarter of the largest
+ * on the screen, or it would look as busy as the rest. */
+static void draw_chart(const struct dashboard *dashboard, struct pen *pen, const struct row *row,
+		       int width, float largest)
+{
+	float series[HISTORY_LONGEST];
+
+	table_series(dashboard->table, row, rows_charted_column(dashboard), series, (size_t)width);
+	pen_sparkline(pen, INK_CHART, series, width,
+		      fmaxf(series_peak(series, width), largest / 4));
+	pen_space(pen, INK_PLAIN, 1);
+}
+
+static void draw_row(struct dashboard *dashboard, struct pen *pen, const struct layout *layout,
+		     struct row *row, float largest)
+{
+	const struct table *table = dashboard->table;
+	enum ink ink = row->exited || (table->measured && row->active_tick != table->tick)
+			       ? INK_FAINT
+			       : INK_PLAIN;
+
+	pen_text(pen, ink, pen->highlight ? ">" : " ");
+	draw_identity(pen, layout, row, ink);
+	vec_each(placed, &layout->columns) {
+		struct value value = row->values[placed->index];
+		bool sorted = dashboard->view.sort == (int)placed->index;
+		enum ink own = value.missing || value.number == 0 ? INK_FAINT
+			       : sorted && ink == INK_PLAIN	  ? INK_STRONG
+								  : ink;
+
+		pen_cell(pen, own,
+			 units_value(value, table->plan->columns.items[placed->index].unit).text,
+			 placed->width);
+		pen_space(pen, ink, 1);
+	}
+	if (layout->chart_width)
+		draw_chart(dashboard, pen, row, layout->chart_width, largest);
+	draw_name(dashboard, pen, row, ink);
+}
+
+static float largest_charted(const struct dashboard *dashboard, struct row *const *rows,
+			     size_t count, int width)
+{
+	size_t column = rows_charted_column(dashboard);
+	float series[HISTORY_LONGEST], largest = column ? 0 : 100;
+
+	for (size_t i = 0; i < count; i++) {
+		table_series(dashboard->table, rows[i], column, series, (size_t)width);
+		largest = fmaxf(largest, series_peak(series, width));
+	}
+	return largest;
+}
+
+static void scroll_to_cursor(struct cursor *cursor, size_t count, size_t height)
+{
+	if (cursor->top + height > count)
+		cursor->top = count > height ? count - height : 0;
+	if (cursor->index < cursor->top)
+		cursor->top = cursor->index;
+	if (cursor->index >= cursor->top + height)
+		cursor->top = cursor->index + 1 - height;
+}
+
+static void click_row(struct dashboard *dashboard, int index)
+{
+	cursor_move(dashboard, index - (int)dashboard->cursor.index);
+}
+
+static const char *explain_emptiness(const struct dashboard *dashboard)
+{
+	if (dashboard->settings->paused && !dashboard->table->measured)
+		return "Paused; p starts counting.";
+	if (!dashboard->table->measured)
+		return "Counting...";
+	if (*dashboard->settings->filter)
+		return "Nothing matches the filter; Esc clears it.";
+	return dashboard->settings->idle ? "No process matches."
+					 : "Nothing is running; i shows idle processes.";
+}
+
+static void draw_table(struct dashboard *dashboard, struct band band)
+{
+	struct cursor *cursor = &dashboard->cursor;
+	bool headed = band.bottom - band.top > 1;
+	size_t height = (size_t)(band.bottom - band.top - headed), count = dashboard->rows.count;
+
+	dashboard->page_lines = (int)height;
+	scroll_to_cursor(cursor, count, height);
+
+	size_t shown = count - cursor->top < height ? count - cursor->top : height;
+	struct row *const *rows = shown ? dashboard->rows.items + cursor->top : NULL;
+	struct layout layout = layout_table(dashboard, rows, shown, COLS);
+	float largest = largest_charted(dashboard, rows, shown, layout.chart_width);
+
+	dashboard->more_columns = layout.hidden;
+	if (headed)
+		draw_headings(dashboard, &layout, band.top++);
+	for (size_t i = 0; i < shown; i++) {
+		struct pen pen = pen_at(band.top + (int)i);
+
+		pen.highlight = cursor->top + i == cursor->index ? INK_SELECTED : INK_PLAIN;
+		draw_row(dashboard, &pen, &layout, rows[i], largest);
+		dashboard_hotspot(dashboard, &pen, 0, click_row, (int)(cursor->top + i));
+	}
+	if (!shown) {
+		struct pen pen = pen_at(band.top);
+
+		pen_format(&pen, INK_FAINT, " %s", explain_emptiness(dashboard));
+	}
+	vec_free(&layout.columns);
+}
+
+const struct page table_page = {PAGE_TABLE, draw_table, cursor_move,
+				"Tab set|</> sort|/ filter|H threads|g group|p pause|i idle|u "
+				"user|+/- interval|? help|q quit"};
