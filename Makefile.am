@@ -108,3 +108,37 @@ src/collect/bpf/program.$(OBJEXT): generated/switch.skel.h
 else
 libpmutop_a_SOURCES += src/collect/bpf/absent.c
 endif
+
+dist_man_MANS = man/pmutop.1
+
+check_PROGRAMS = tests/bin/workload tests/bin/crowd
+tests_bin_workload_SOURCES = tests/programs/workload.c
+tests_bin_crowd_SOURCES = tests/programs/crowd.c
+# Their counts must not depend on how pmutop is built, so they get no sanitizer.
+HELPER_FLAGS = -O2 -pthread -fno-sanitize=all
+tests/programs/workload.$(OBJEXT) tests/programs/crowd.$(OBJEXT): override CFLAGS += $(HELPER_FLAGS)
+tests_bin_workload_LINK = $(CC) $(HELPER_FLAGS) -o $@
+tests_bin_crowd_LINK = $(CC) $(HELPER_FLAGS) -o $@
+
+if HAVE_CMOCKA
+check_PROGRAMS += tests/bin/unit
+TESTS = tests/bin/unit
+tests_bin_unit_LDADD = libpmutop.a $(LIBRARIES_USED) $(CMOCKA_LIBS)
+tests_bin_unit_SOURCES = \
+	tests/unit/arithmetic.c \
+	tests/unit/formula.c \
+	tests/unit/planner.c \
+	tests/unit/table.c \
+	tests/unit/text.c \
+	tests/unit/unit.c
+endif
+
+.PHONY: programs bench
+programs: $(bin_PROGRAMS) $(check_PROGRAMS)
+
+bench: programs
+	$(srcdir)/tests/bench/run $(abs_builddir)
+
+EXTRA_DIST = LICENSE README.md data docs scripts tests/bench tests/facts tests/rigs \
+	$(wildcard $(srcdir)/tests/*.py $(srcdir)/tests/*.ini $(srcdir)/tests/unit/*.h) \
+	include $(wildcard $(srcdir)/src/*/*.h $(srcdir)/src/*/*/*.h) src/collect/bpf/switch.bpf.c

@@ -11,9 +11,9 @@ enum { LINE = 64, LEAST_CHAIN = 128 << 20, MOST_CHAIN = 1 << 30 };
 #if defined(__x86_64__)
 
 #define LOOP(name, before, body, after)                                                            \
-	static void name(const void *memory)                                                       \
+	static void name(uint64_t rounds, const void *memory)                                      \
 	{                                                                                          \
-		uint64_t rounds = KERNEL_ROUNDS, state = 88172645463325252;                        \
+		uint64_t state = 88172645463325252;                                                \
 		__asm__ volatile(before "\n1:\n" body "\ndec %0\njnz 1b\n" after                   \
 				 : "+r"(rounds), "+r"(memory), "+r"(state)                         \
 				 :                                                                 \
@@ -57,9 +57,9 @@ static bool has_avx512(void)
 #include <sys/auxv.h>
 
 #define LOOP(name, before, body)                                                                   \
-	static void name(const void *memory)                                                       \
+	static void name(uint64_t rounds, const void *memory)                                      \
 	{                                                                                          \
-		uint64_t rounds = KERNEL_ROUNDS, state = 88172645463325252;                        \
+		uint64_t state = 88172645463325252;                                                \
 		__asm__ volatile(before "\n1:\n" body "\nsubs %0, %0, #1\nb.ne 1b"                 \
 				 : "+r"(rounds), "+r"(memory), "+r"(state)                         \
 				 :                                                                 \
@@ -114,9 +114,9 @@ const size_t kernel_count = ARRAY_SIZE(kernels) - 1;
 void *kernel_make_chain(void)
 {
 	long cache = sysconf(_SC_LEVEL3_CACHE_SIZE);
-	size_t bytes = 8 * cache < LEAST_CHAIN	? LEAST_CHAIN
-		       : 8 * cache > MOST_CHAIN ? MOST_CHAIN
-						: 8 * (size_t)cache;
+	size_t bytes = 4 * cache < LEAST_CHAIN	? LEAST_CHAIN
+		       : 4 * cache > MOST_CHAIN ? MOST_CHAIN
+						: 4 * (size_t)cache;
 	struct link {
 		void *next;
 		char padding[LINE - sizeof(void *)];

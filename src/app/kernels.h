@@ -5,8 +5,6 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { KERNEL_ROUNDS = 4000000 };
-
 enum kernel_kind { KERNEL_INSTRUCTIONS, KERNEL_FLOPS, KERNEL_CHASE, KERNEL_BRANCHES };
 
 struct kernel {
@@ -14,7 +12,7 @@ struct kernel {
 	enum kernel_kind kind;
 	const char *part; /* for FLOPs: the CPU file's quantity for this width */
 	double per_round; /* instructions, operations, misses or mispredictions */
-	void (*run)(const void *memory);
+	void (*run)(uint64_t rounds, const void *memory);
 	bool (*is_supported)(void); /* NULL if it always is */
 };
 

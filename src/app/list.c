@@ -177,7 +177,14 @@ static void print_event(const struct known_event *event, void *context)
 	    !matches(search->pattern, event->vendor_name) &&
 	    !matches(search->pattern, event->description))
 		return;
-	if (event_parse(&code, event->spelling, search->machine, search->kind, &unused))
+
+	/* In a formula, a CPU file's name hides a generic event of the same name. */
+	const struct definition *own = strcmp(event->source, "cpu file") != 0
+					       ? NULL
+					       : core_kind_find(search->kind, event->name);
+
+	if (own ? event_of_definition(&code, own, search->machine, search->kind, &unused)
+		: event_parse(&code, event->spelling, search->machine, search->kind, &unused))
 		return;
 	print_heading(search, event->source);
 	print_name("  ", event->name, NAME_WIDTH);

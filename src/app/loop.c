@@ -15,7 +15,7 @@
 /* After a start the dashboard ticks early twice, so that there is something to look at. */
 static const double EARLY_TICKS[] = {0.04, 0.4};
 
-enum { KEYS_BETWEEN_FRAMES = 64, LEAST_LAST_TICK_MS = 5 };
+enum { KEYS_BETWEEN_FRAMES = 64, LEAST_LAST_TICK_MS = 10 };
 
 enum phase { PHASE_STOPPED, PHASE_PREPARING, PHASE_COUNTING };
 
@@ -178,15 +178,22 @@ static void advance_in_time(struct loop *loop)
 }
 
 /* What ran since the last tick belongs in the totals. */
-static void finish(struct loop *loop, bool ended_by_itself)
+static void finish(struct loop *loop)
 {
-	if (loop->phase == PHASE_COUNTING && !loop->restart_due && !loop->done &&
-	    (ended_by_itself ||
-	     clock_now() - loop->monitor.collector->sampled_at > LEAST_LAST_TICK_MS * NS_PER_MS)) {
-		loop->done = true;
-		tick(loop);
-	}
+	bool counting = loop->phase == PHASE_COUNTING && !loop->restart_due && !loop->done;
+
 	loop->done = true;
+	if (!counting)
+		return;
+
+	/* CPU clocks move in steps, so over a moment they could show any rate. A command that has
+	 * exited has exact times. */
+	uint64_t left = advance(clock_now(), loop->monitor.collector->sampled_at +
+						     LEAST_LAST_TICK_MS * NS_PER_MS);
+
+	if (!loop->command.exited)
+		usleep((useconds_t)(left / 1000));
+	tick(loop);
 }
 
 static void read_keys(struct loop *loop)
@@ -210,7 +217,7 @@ static void read_keys(struct loop *loop)
 	}
 	loop->keys_waiting = result == KEYS_HANDLED;
 	if (result == KEYS_QUIT)
-		finish(loop, false);
+		finish(loop);
 }
 
 static void handle_ending_signal(struct loop *loop, const struct signalfd_siginfo *info)
@@ -218,7 +225,7 @@ static void handle_ending_signal(struct loop *loop, const struct signalfd_siginf
 	/* In batch mode the command decides when we end. What the terminal sends reaches it anyway.
 	 */
 	if (!loop->options->command || loop->dashboard || !loop->command.released)
-		finish(loop, false);
+		finish(loop);
 	else if (info->ssi_code != SI_KERNEL || info->ssi_signo == SIGHUP)
 		command_signal(&loop->command, (int)info->ssi_signo);
 }
@@ -231,7 +238,7 @@ static void read_signals(struct loop *loop)
 		switch (info.ssi_signo) {
 		case SIGCHLD:
 			if (loop->options->command && command_reap(&loop->command))
-				finish(loop, true);
+				finish(loop);
 			break;
 		case SIGTSTP:
 			dashboard_suspend(loop->dashboard);
@@ -317,7 +324,7 @@ static void run_loop(struct loop *loop)
 		if (loop->restart_due && !loop->keys_waiting)
 			restart(loop);
 		if (loop->phase != PHASE_PREPARING && chosen_have_exited(loop))
-			finish(loop, true);
+			finish(loop);
 		if (!loop->done)
 			wait_for_events(loop);
 		advance_in_time(loop);

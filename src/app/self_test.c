@@ -36,9 +36,16 @@ static const struct check checks[] = {
 struct bench {
 	const struct host *host;
 	int kind;
-	void *chain;
+	void *chain, *link;
 	int passed, failed;
 };
+
+/* Each step of the chase waits for memory. Each run goes on where the last one ended, or it would
+ * find its lines in the cache. */
+static uint64_t rounds_of(const struct kernel *kernel)
+{
+	return kernel->kind == KERNEL_CHASE ? 250000 : 4000000;
+}
 
 /* One group at a time, so that none is multiplexed. */
 static int measure(struct bench *bench, const struct plan *plan, const struct kernel *kernel,
@@ -52,15 +59,17 @@ static int measure(struct bench *bench, const struct plan *plan, const struct ke
 		if (error || group->kind != bench->kind)
 			continue;
 		if (kernel->kind == KERNEL_CHASE && !bench->chain)
-			bench->chain = kernel_make_chain();
+			bench->link = bench->chain = kernel_make_chain();
 		error = group_open(
 			fds, plan->codes.items + group->first_slot, group->slot_count,
 			&(struct group_target){.cpu = -1, .mode = MODE_USER, .pinned = true});
 		if (error)
 			continue;
-		kernel->run(bench->chain);
+		kernel->run(rounds_of(kernel), bench->link);
 		error = group_read(fds[0], group->slot_count, words + group->first_word);
 		group_close(fds, group->slot_count);
+		for (uint64_t i = 0; kernel->kind == KERNEL_CHASE && i < rounds_of(kernel); i++)
+			bench->link = *(void **)bench->link;
 		/* We stay on this kind of core, and the group is pinned. */
 		words[group->first_word + READING_ENABLED] =
 			words[group->first_word + READING_RUNNING];
@@ -111,7 +120,7 @@ static void run_check(struct bench *bench, const struct kernel *kernel, const st
 	const char *name = check->name ? check->name : kernel->part;
 	double lanes =
 		kernel->part && !strcmp(kernel->part, "flop_sve") ? machine->sve_bits / 128.0 : 1;
-	double expected = KERNEL_ROUNDS * kernel->per_round * check->scale * lanes;
+	double expected = (double)rounds_of(kernel) * kernel->per_round * check->scale * lanes;
 
 	if (!is_defined(&machine->kinds[bench->kind], name, 0))
 		return;

@@ -157,10 +157,10 @@ static int continue_value(struct reader *reader)
 {
 	struct ini_entry *entry = vec_last(&reader->entries);
 
-	if (strlen(entry->value) + strlen(reader->line) >= INI_MAX_LINE)
+	if (strlen(entry->value) + strlen(reader->line) >= INI_LINE_LIMIT)
 		return diag_fail(reader->diag, -EINVAL,
 				 "the continued value is longer than the limit of %d bytes",
-				 INI_MAX_LINE);
+				 INI_LINE_LIMIT);
 	entry->value = arena_printf(reader->arena, "%s%s%s", entry->value, *entry->value ? " " : "",
 				    reader->line);
 	return 0;
@@ -172,9 +172,9 @@ static int take_line(struct reader *reader)
 	char *line = strsep(&reader->rest, "\n");
 
 	reader->line_number++;
-	if (strlen(line) > INI_MAX_LINE)
+	if (strlen(line) > INI_LINE_LIMIT)
 		return diag_fail(reader->diag, -EINVAL,
-				 "the line is longer than the limit of %d bytes", INI_MAX_LINE);
+				 "the line is longer than the limit of %d bytes", INI_LINE_LIMIT);
 	reader->indent = strspn(line, " ");
 	cut_comment(line + reader->indent);
 	reader->line = line = text_trim(line);
@@ -257,7 +257,7 @@ static int on_key(void *context, const char *section, const char *key, const cha
 int ini_read_bytes(struct ini_file *out, const char *path, const char *bytes, size_t size,
 		   struct arena *arena, struct diag *diag)
 {
-	if (size > INI_MAX_FILE)
+	if (size > INI_FILE_LIMIT)
 		return diag_fail(diag, -EINVAL, "%s: the file is larger than the limit of 1 MiB",
 				 path);
 
@@ -291,8 +291,8 @@ int ini_read_file(struct ini_file *out, const char *path, struct arena *arena, s
 	if (!file)
 		return diag_fail(diag, -EINVAL, "%s: %s", path, strerror(errno));
 
-	char *bytes = xreallocarray(NULL, INI_MAX_FILE + 1, 1);
-	size_t size = fread(bytes, 1, INI_MAX_FILE + 1, file);
+	char *bytes = xreallocarray(NULL, INI_FILE_LIMIT + 1, 1);
+	size_t size = fread(bytes, 1, INI_FILE_LIMIT + 1, file);
 	int error = ferror(file) ? diag_fail(diag, -EINVAL, "%s: %s", path, strerror(errno))
 				 : ini_read_bytes(out, path, bytes, size, arena, diag);
 

@@ -88,7 +88,7 @@ static int parse_formula(struct parser *parser, struct set_column *column,
 	int error = formula_parse(&column->formula, text, parser->arena, parser->diag);
 
 	free(text);
-	column->text = entry->value;
+	column->text = lower(parser, entry->value);
 	column->line = entry->line;
 	return error;
 }

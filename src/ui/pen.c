@@ -16,7 +16,7 @@ struct pen pen_at(int y)
 
 static bool begin_stroke(const struct pen *pen, enum ink ink)
 {
-	attrset(theme_attributes(pen->highlight ? pen->highlight : ink));
+	wattrset(stdscr, (int)theme_attributes(pen->highlight ? pen->highlight : ink));
 	return pen_room(pen) && move(pen->y, pen->x) == OK;
 }
 

@@ -30,13 +30,26 @@ static void draw_heading(struct dashboard *dashboard, struct pen *pen, const cha
 	free(label);
 }
 
+static void draw_chart_heading(struct pen *pen, const char *header, int width)
+{
+	const char *last_word = strrchr(header, ' ') ? strrchr(header, ' ') + 1 : header;
+	char *choices[] = {xasprintf("%s HISTORY", header), xasprintf("%s HISTORY", last_word),
+			   xasprintf("%s HIST", last_word), xstrdup("TREND")};
+	size_t chosen = 0;
+
+	while (chosen + 1 < ARRAY_SIZE(choices) && text_width(choices[chosen]) > width)
+		chosen++;
+	pen_cell(pen, INK_HEADING, choices[chosen], -width);
+	pen_space(pen, INK_HEADING, 1);
+	for (size_t i = 0; i < ARRAY_SIZE(choices); i++)
+		free(choices[i]);
+}
+
 static void draw_headings(struct dashboard *dashboard, const struct layout *layout, int y)
 {
 	static const char *const names[GROUPING_COUNT] = {"COMMAND", "THREAD", "CGROUP", "USER",
 							  "COMMAND"};
 	const struct table *table = dashboard->table;
-	const char *charted = table->plan->columns.items[rows_charted_column(dashboard)].header;
-	char *text = xasprintf("%s HISTORY", charted);
 	struct pen pen = pen_at(y);
 
 	pen_text(&pen, INK_HEADING, dashboard->column_shift > 1 ? "<" : " ");
@@ -52,16 +65,15 @@ static void draw_headings(struct dashboard *dashboard, const struct layout *layo
 		draw_heading(dashboard, &pen, header, (int)placed->index, placed->width);
 		free(header);
 	}
-	if (layout->chart_width) {
-		pen_cell(&pen, INK_HEADING,
-			 text_width(text) <= layout->chart_width ? text : charted,
-			 -layout->chart_width);
-		pen_space(&pen, INK_HEADING, 1);
-	}
+	if (layout->chart_width)
+		draw_chart_heading(
+			&pen, table->plan->columns.items[rows_charted_column(dashboard)].header,
+			layout->chart_width);
 	draw_heading(dashboard, &pen, names[table->by], SORT_NAME,
 		     -(int)strlen(names[table->by]) - (dashboard->view.sort == SORT_NAME));
-	free(text);
-	text = layout->hidden ? xasprintf("+%zu>", layout->hidden) : xstrdup("");
+
+	char *text = layout->hidden ? xasprintf("+%zu>", layout->hidden) : xstrdup("");
+
 	pen_cell(&pen, INK_HEADING, text_width(text) <= pen_room(&pen) ? text : ">",
 		 pen_room(&pen));
 	free(text);

@@ -6,7 +6,7 @@
 
 #include "pmutop/base/diag.h"
 
-enum { INI_MAX_FILE = 1 << 20, INI_MAX_LINE = 4096, INI_FORMAT = 1 };
+enum { INI_FILE_LIMIT = 1 << 20, INI_LINE_LIMIT = 4096, INI_FORMAT = 1 };
 
 struct ini_entry {
 	const char *key; /* as written; compare it without regard to case */

@@ -4,6 +4,7 @@
 #include <bpf/libbpf.h>
 #include <errno.h>
 #include <malloc.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -89,7 +90,8 @@ struct program *program_load(struct diag *diag)
 
 	for (size_t i = 0; i < ARRAY_SIZE(program->links); i++)
 		program->links[i] = -1;
-	libbpf_set_print(NULL);
+	if (!secure_getenv("LIBBPF_LOG_LEVEL"))
+		libbpf_set_print(NULL);
 	program->skeleton = switch_bpf__open();
 
 	int error = program->skeleton ? size_maps(program->skeleton, &cpu_count, &chunks) : -ENOMEM;

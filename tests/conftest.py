@@ -1,0 +1,112 @@
+import os
+import platform
+import shutil
+import signal
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("harness", "terminal")
+import harness  # noqa: E402
+from terminal import Terminal  # noqa: E402
+
+ABSENT_HARDWARE = "absent hardware: "
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("standin") and platform.machine() != "x86_64":
+        pytest.skip(ABSENT_HARDWARE + "the stand-in PMU needs an x86 machine")
+    if os.geteuid() and (item.get_closest_marker("root") or item.get_closest_marker("standin")):
+        pytest.skip("needs root: run sudo scripts/test")
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(item, call):
+    report = (yield).get_result()
+    if report.skipped and os.environ.get("PMUTOP_STRICT"):
+        if ABSENT_HARDWARE not in str(report.longrepr):
+            report.outcome = "failed"
+            report.longrepr = f"only absent hardware excuses a skip: {report.longrepr}"
+
+
+@pytest.fixture(autouse=True)
+def environment(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+    monkeypatch.setenv("LC_ALL", "C.UTF-8")
+    monkeypatch.setenv("ASAN_OPTIONS", "verify_asan_link_order=0:quarantine_size_mb=1")
+    monkeypatch.setenv("UBSAN_OPTIONS", "halt_on_error=1:print_stacktrace=1")
+    for name in ("NO_COLOR", "TMUX"):
+        monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture
+def config(tmp_path):
+    folder = tmp_path / "config/pmutop"
+    folder.mkdir(parents=True)
+    return folder
+
+
+@pytest.fixture
+def spawn():
+    """Starts a process in a group of its own, which is ended with the test."""
+    started = []
+
+    def start(*command, **options):
+        options.setdefault("stdout", subprocess.PIPE)
+        started.append(subprocess.Popen(harness.words(*command), stdin=subprocess.PIPE,
+                                        start_new_session=True, **options))
+        return started[-1]
+
+    yield start
+    for process in started:
+        if process.poll() is None:
+            os.killpg(process.pid, signal.SIGKILL)
+        with process:
+            pass
+
+
+@pytest.fixture
+def workload(spawn):
+    """Starts a workload and waits for its "ready" step."""
+    def start(*steps, under=(), program=harness.WORKLOAD):
+        process = spawn(under, program, *steps)
+        assert process.stdout.readline() == b"ready\n"
+        return process
+
+    return start
+
+
+@pytest.fixture
+def public():
+    """A folder with pmutop and the workload that any user can reach."""
+    with tempfile.TemporaryDirectory() as name:
+        os.chmod(name, 0o755)
+        shutil.copy(harness.PMUTOP, name)
+        shutil.copy(harness.WORKLOAD, name)
+        yield Path(name)
+
+
+@pytest.fixture(scope="session")
+def fire():
+    """The stand-in's workload, which works outside the rig as well."""
+    return harness.run(harness.SKYLAKE, "which", "fire").stdout.strip()
+
+
+@pytest.fixture
+def terminal(tmp_path):
+    opened = []
+
+    def start(*command, **options):
+        opened.append(Terminal(tmp_path / f"terminal{len(opened)}", *command, **options))
+        return opened[-1]
+
+    yield start
+    for each in opened:
+        each.close()
+
+
+@pytest.fixture(params=["task", pytest.param("bpf", marks=pytest.mark.root)])
+def collector(request):
+    return ["--collector", request.param]

@@ -1,0 +1,185 @@
+"""A real PMU driver, with multiplexing, in the emulated Arm guest. Each boot runs many cases."""
+import os
+import re
+import shutil
+
+import pytest
+
+from harness import BUILD, ROOT, TESTS, Stream, run
+
+pytestmark = [pytest.mark.guest, pytest.mark.slow]
+GUEST = TESTS / "rigs/guest/pmu-guest"
+NINE = ",".join(f"armv8_pmuv3/event=8,name=i{n}/u" for n in range(9))
+PRELUDE = f"""
+    cp pmutop workload /tmp; PATH=/tmp:$PATH
+    nine=$(echo {NINE} | sed "s/armv8_pmuv3/$(basename /sys/devices/armv8*)/g")
+    check() {{ name=$1; shift; "$@" >$name.out 2>$name.err; echo $? >$name.status; }}
+    json() {{ name=$1; shift; check $name pmutop --format json -o - "$@"; }}
+    watch() {{
+        name=$1; shift; pmutop --format json -d 1000 "$@" >/tmp/$name & watcher=$!
+        until [ -s /tmp/$name ]; do sleep 0.1; done
+    }}
+    end_watch() {{ kill $watcher; wait $watcher; cp /tmp/$name $name.out; }}
+    user() {{ name=$1; shift; check $name setpriv --reuid 1000 --regid 1000 --clear-groups "$@"; }}
+"""
+ONE_CPU = """
+    check perf perf stat -x, -e instructions:u ./loop
+    for collector in task bpf; do
+        json exact-$collector --collector $collector -e instructions:u -- ./loop
+        json nine-$collector --collector $collector -e $nine -- workload loop 100000000
+    done
+    json overview -- workload loop 50000000
+    for set in cache branch tlb ports flops topdown; do json $set -s $set -- workload; done
+    json vendor -e inst_retired,INST_RETIRED:u,l1d_cache_refill,EXC_TAKEN -- workload loop 1000000
+    check self-test pmutop doctor --self-test
+
+    json brief-task -e instructions:u -- workload forks 300 name brief loop 500000
+    watch brief-bpf --by command -e $nine
+    workload forks 300 name brief loop 500000
+    end_watch
+
+    unit=/sys/fs/cgroup/system.slice/db.service; mkdir -p $unit
+    inside() { echo $BASHPID >$unit/cgroup.procs; exec "$@"; }
+    (inside workload forever faults 10 sleep 10) & member=$!
+    sleep 0.2; json cgroup-task --collector task --by cgroup -e faults -n 1; kill $member; wait $member
+    watch cgroup-bpf --by cgroup -e faults
+    (inside workload forks 10 faults 1000)
+    rmdir $unit
+    end_watch
+
+    workload forever loop 1000000 & busy=$!
+    (sleep 1; exec workload pin sleep 0) & pinner=$!
+    json starved -p $busy -e $nine -d 0.3 -n 10
+    kill $busy
+    for collector in task bpf; do
+        json pinned-$collector --collector $collector -e $nine -- workload loop 100000000
+    done
+    check pinned-doctor pmutop doctor
+    kill $pinner
+
+    user paranoid3 pmutop --format json -n 1 -d 0.1
+    user paranoid3-events pmutop -e instructions -- true
+    echo 2 >/proc/sys/kernel/perf_event_paranoid
+    user paranoid2 pmutop --format json -o - -- workload loop 50000000
+"""
+TWO_CPUS = """
+    echo 0 >/sys/devices/system/cpu/cpu1/online
+    pmutop --format json -e page-faults -d 0.2 >/tmp/out & watcher=$!
+    until [ -s /tmp/out ]; do sleep 0.1; done
+    for round in first second; do
+        echo 1 >/sys/devices/system/cpu/cpu1/online; sleep 0.5
+        taskset -c 1 workload name $round faults 1000
+        echo 0 >/sys/devices/system/cpu/cpu1/online
+        workload name meanwhile faults 500; [ $round = first ] && sleep 0.5
+    done
+    sleep 0.3; kill $watcher; wait $watcher; cp /tmp/out hotplug.out
+"""
+
+
+class Results:
+    def __init__(self, folder):
+        self.folder = folder
+
+    def text(self, name):
+        return (self.folder / name).read_text()
+
+    def stream(self, name):
+        return Stream(self.text(name + ".out"))
+
+    def status(self, name):
+        return int(self.text(name + ".status"))
+
+
+@pytest.fixture(scope="module")
+def boot(tmp_path_factory):
+    if run(GUEST, "env", status=None).returncode:
+        pytest.skip("the guest is not prepared; scripts/test does that on Debian 12")
+    cross = BUILD / "guest"
+    cross.mkdir(exist_ok=True)
+    run("sh", "-ec", f'''eval "$('{GUEST}' env)"; unset CFLAGS LDFLAGS
+        [ -f Makefile ] || '{ROOT}/configure' --host=$PMU_GUEST_HOST --with-bpf --enable-werror
+        $CC -nostdlib -static -o loop '{TESTS}/programs/loop.S'
+        make -j{os.cpu_count()} pmutop tests/bin/workload''', cwd=cross, timeout=600)
+
+    def run_script(script, cpus):
+        folder = tmp_path_factory.mktemp("guest")
+        for program in ("pmutop", "loop", "tests/bin/workload"):
+            shutil.copy(cross / program, folder)
+        (folder / "script").write_text(PRELUDE + script)
+        run(GUEST, "run", folder, "--", "bash", "script", timeout=500,
+            env={**os.environ, "PMU_GUEST_SMP": str(cpus), "PMU_GUEST_TIMEOUT": "400"})
+        return Results(folder)
+
+    return run_script
+
+
+@pytest.fixture(scope="module")
+def guest(boot):
+    return boot(ONE_CPU, cpus=1)
+
+
+@pytest.mark.parametrize("name", ["task", "bpf"])
+def test_instructions_equal_perf_stats(guest, name):
+    theirs = int(guest.text("perf.err").split(",")[0])
+    assert guest.stream(f"exact-{name}").total["counts"]["instructions:u"] == theirs == 10**8 + 5
+
+
+@pytest.mark.parametrize("name", ["nine-task", "nine-bpf", "pinned-task", "pinned-bpf"])
+def test_nine_events_on_six_counters_are_close_and_marked(guest, name):
+    total = guest.stream(name).total
+    assert list(total["counts"].values()) == pytest.approx([2e8] * 9, rel=0.05)
+    assert len(total["estimated"]) == 9 and total["coverage"] < 0.9
+
+
+def test_the_sum_of_brief_processes_is_close_when_multiplexed(guest):
+    exact = guest.stream("brief-task").total["counts"]["instructions:u"]
+    [row] = guest.stream("brief-bpf").rows(name="brief")
+    assert list(row["counts"].values()) == pytest.approx([exact] * 9, rel=0.05)
+
+
+def test_a_cgroup_keeps_its_exited_work_and_its_name_after_removal(guest):
+    [row] = guest.stream("cgroup-bpf").rows(name="db.service", cgroup="/system.slice/db.service")
+    assert 10000 <= row["counts"]["faults"] < 10800
+    assert guest.stream("cgroup-task").count("faults", name="db.service") > 100
+
+
+def test_a_group_that_starves_later_is_split(guest):
+    stream = guest.stream("starved")
+    assert "split" in guest.text("starved.err") and len(stream.headers) == 2
+    assert not stream.ticks[-1]["total"]["missing"]
+    assert "5 general counters" in guest.text("pinned-doctor.out")
+
+
+def test_a_user_counts_at_paranoid_2_and_gets_advice_at_3(guest):
+    stream = guest.stream("paranoid2")
+    assert stream.total["counts"]["instructions"] == pytest.approx(1e8, rel=0.01)
+    assert stream.header["mode"] == "user"
+    advice = "sysctl kernel.perf_event_paranoid=2"
+    assert advice in guest.text("paranoid3.err") and guest.status("paranoid3") == 0
+    assert guest.stream("paranoid3").header["set"] == "os"
+    assert advice in guest.text("paranoid3-events.err") and guest.status("paranoid3-events") == 1
+
+
+def test_the_neoverse_file_opens_and_absent_events_are_not_zeros(guest):
+    overview = guest.stream("overview")
+    assert overview.header["cpu_title"] == "Neoverse N1"
+    assert overview.total["metrics"]["ipc"] == pytest.approx(0.5, rel=0.001)
+    assert overview.total["missing"] == {"cache_miss_percent": "unsupported", "mpki": "unsupported",
+                                         "branch_miss_percent": "zero_denominator"}
+    assert [guest.status(name) for name in "cache branch tlb ports flops topdown".split()] == [
+        0, 0, 0, 0, 1, 1]
+    assert guest.stream("vendor").total["counts"]["INST_RETIRED:u"] > 2e6
+
+
+def test_the_self_test_passes_instructions_and_names_the_dead_events(guest):
+    report = guest.text("self-test.out")
+    assert re.search(r"pass +instruction count +instructions", report)
+    for name in ("cache_misses", "l1d_miss", "l2_miss", "llc_miss"):
+        assert re.search(rf"FAIL +pointer chase +{name} +not counting", report)
+    assert guest.status("self-test") == 1
+
+
+def test_counting_goes_on_while_a_cpu_comes_and_goes(boot):
+    stream = boot(TWO_CPUS, cpus=2).stream("hotplug")
+    for name in ("first", "second", "meanwhile"):
+        assert 1000 <= stream.count("page-faults", comm=name) < 1400

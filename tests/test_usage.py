@@ -1,0 +1,59 @@
+"""The command line, the docs that are made from the program, and the unit tests."""
+import re
+
+import pytest
+
+from harness import BUILD, PMUTOP, ROOT, pmutop, run
+
+
+def test_units():
+    assert "PASSED" in run(BUILD / "tests/bin/unit").stderr
+
+
+@pytest.mark.parametrize("arguments, advice", [
+    ("--thraeds", "--threads"), ("--formt=json", "--format"), ("-s cahce", "'cache'"),
+    ("-e instrucions", "'instructions'"), ("-e page-fualts", "'page-faults'"),
+    ("-e cycles:x", ":u and :k"), ("-e {cycles", "}"), ("-e FP_ARITH_NONSENSE", "flops"),
+    ("-s os --sort cpu_precent", "'cpu_percent'"), ("--format jsno", "'json'"),
+    ("--by porcess", "'process'"), ("--mode kernel", "user"), ("--collector ebpf", "'bpf'"),
+    ("docter", "'doctor'"), ("list evnets", "'events'"), ("sleep 1", "pmutop -- sleep"),
+    ("-d 0", "0.01 to 3600"), ("-d 3601", "0.01 to 3600"), ("-d nan", "0.01 to 3600"),
+    ("-n 0", "whole number"), ("-n 1.5", "whole number"), ("-d", "needs a value"),
+    ("-u no-such-user", "no user"), ("-p 0", "not a process id"), ("-p 1 -- true", "not both"),
+    ("--", "command"), ("--cpu-id GenuineIntel-6-55", "list"), ("list --cpu-id x", "CPU id"),
+    ("--idle=yes", "no value"), ("-s ./absent.ini", "absent.ini"),
+])
+def test_a_mistake_gets_one_line_of_advice_and_status_2(arguments, advice):
+    result = pmutop(arguments.split(), status=2)
+    assert advice in result.stderr
+    assert len(result.stderr.splitlines()) == 1 and not result.stdout
+
+
+def test_a_mistake_leaves_the_output_file_alone(tmp_path):
+    kept = tmp_path / "kept"
+    kept.write_text("precious")
+    pmutop("-o", kept, "-e", "nonsense", status=2)
+    assert kept.read_text() == "precious"
+
+
+@pytest.mark.slow
+def test_help_opens_no_counter():
+    result = run("strace", "-e", "trace=perf_event_open,bpf", PMUTOP, "--help")
+    assert "--events" in result.stdout and "(" not in result.stderr
+
+
+def test_the_manual_has_every_option():
+    manual = (ROOT / "man/pmutop.1").read_text().replace("\\-", "-")
+    for option in re.findall(r"--[a-z-]+", pmutop("--help").stdout):
+        assert option in manual
+
+
+def test_generated_docs_are_current():
+    assert not run(ROOT / "scripts/update-docs", "--check", PMUTOP).stdout
+
+
+def test_doctor_reports_on_every_set():
+    report = pmutop("doctor").stdout
+    for name in "overview cache branch tlb ports flops topdown".split():
+        assert re.search(rf"^  (ok|no) +{name} +\w", report, re.M)
+    assert re.search(r"^  ok +os ", report, re.M)

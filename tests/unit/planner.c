@@ -1,0 +1,75 @@
+#include "pmutop/pmu/machine.h"
+#include "unit.h"
+
+static bool stays_in_one_group(const struct plan *plan, const struct formula *formula)
+{
+	size_t group = SIZE_MAX;
+
+	for (size_t i = 0; i < formula->count; i++) {
+		const struct formula_step *step = &formula->steps[i];
+
+		if (step->op != FORMULA_VARIABLE || step->variable < VARIABLE_FIRST_SLOT)
+			continue;
+		if (group != SIZE_MAX &&
+		    group != plan->slots.items[step->variable - VARIABLE_FIRST_SLOT].group)
+			return false;
+		group = plan->slots.items[step->variable - VARIABLE_FIRST_SLOT].group;
+	}
+	return true;
+}
+
+TEST(each_ratio_shares_a_group_however_few_the_counters)
+{
+	static const char *const sets[] = {"overview", "cache", "branch", "tlb", "ports"};
+
+	for (size_t counters = 2; counters <= 8; counters++) {
+		for (size_t i = 0; i < ARRAY_SIZE(sets); i++) {
+			struct bench *bench = bench_new("GenuineIntel-6-55-4", counters, sets[i]);
+
+			vec_each(column, &bench->plan->columns)
+				assert_true(!column->missing &&
+					    stays_in_one_group(bench->plan, &column->formula));
+			bench_free(bench);
+		}
+	}
+}
+
+TEST(no_more_groups_are_made_than_needed)
+{
+	static const size_t groups_for[] = {
+		[2] = 4, [3] = 3, [4] = 2, [5] = 2, [6] = 2, [7] = 2, [8] = 1};
+
+	for (size_t counters = 2; counters <= 8; counters++) {
+		struct bench *bench = bench_new("GenuineIntel-6-55-4", counters, "ports");
+
+		assert_int_equal(bench->plan->groups.count, groups_for[counters]);
+		bench_free(bench);
+	}
+}
+
+TEST(braces_make_a_group_of_their_own)
+{
+	struct bench *bench = bench_new("GenuineIntel-6-55-4", 4, "-e {r01,r02},r03");
+
+	assert_int_equal(bench_group_of(bench, "r01", 0), bench_group_of(bench, "r02", 0));
+	assert_int_not_equal(bench_group_of(bench, "r01", 0), bench_group_of(bench, "r03", 0));
+	bench_free(bench);
+}
+
+TEST(top_down_metrics_are_led_by_slots)
+{
+	struct bench *bench = bench_new("GenuineIntel-6-6A-6", 8, "-e cycles,tdm_ret");
+	const struct plan_group *group =
+		&bench->plan->groups.items[bench_group_of(bench, "tdm_ret", 0)];
+
+	assert_int_equal(bench->plan->codes.items[group->first_slot].config[0], 0x400);
+	bench_free(bench);
+}
+
+TEST(cpu_lists_may_have_holes)
+{
+	static const bool expected[] = {true, false, true, true, false};
+
+	for (int cpu = 0; cpu < 5; cpu++)
+		assert_int_equal(cpu_list_has("0,2-3", cpu), expected[cpu]);
+}
