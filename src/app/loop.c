@@ -13,7 +13,7 @@
 #include "run.h"
 
 /* After a start the dashboard ticks early twice, so that there is something to look at. */
-static const double EARLY_TICKS[] = {0.04, 0.4};
+static const double EARLY_TICKS[] = {0.02, 0.4};
 
 enum { KEYS_BETWEEN_FRAMES = 64, LEAST_LAST_TICK_MS = 10 };
 

@@ -164,7 +164,7 @@ int monitor_init(struct monitor *monitor, const struct options *options, const s
 		settings->mode = host_best_mode(host);
 	settings->idle |= scope_picks_processes(&monitor->scope);
 	monitor->table.by = settings->by;
-	monitor->table.keeps_history = interactive;
+	monitor->table.keeps_history = monitor->scope.hurry = interactive;
 	status_describe_host(&monitor->status, host, settings->mode);
 	if (!error && settings->mode == MODE_ALL && access_explain_kernel_mode(&host->access, diag))
 		error = -EACCES;

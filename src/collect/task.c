@@ -27,6 +27,7 @@ struct task_collector {
 	struct budget budget;
 	struct delta_buffer buffer;
 	enum stage stage;
+	bool offers_due; /* to be made a slice at each tick */
 	size_t progress; /* within the stage */
 
 	struct sample *sample;
@@ -271,54 +272,6 @@ static uint64_t find_unattributed(struct task_collector *self)
 	return real ? (uint64_t)unexplained : 0;
 }
 
-static void sample_tasks(struct collector *collector, const struct sink *sink,
-			 struct sample *sample)
-{
-	struct task_collector *self = (struct task_collector *)collector;
-
-	self->buffer.sink = sink;
-	self->sample = sample;
-	self->sent_ns = self->stray_ns = 0;
-	census_discover(&self->census);
-	for (size_t i = 0; i < self->census.processes.count; i++)
-		visit(self, self->census.processes.items[i]);
-
-	uint64_t unattributed_ns = find_unattributed(self);
-
-	if (unattributed_ns)
-		buffer_send_unattributed(&self->buffer, unattributed_ns, DELTA_EVERYWHERE);
-	budget_settle(&self->budget);
-	census_sweep(&self->census);
-}
-
-static int start_tasks(struct collector *collector, struct diag *diag)
-{
-	struct task_collector *self = (struct task_collector *)collector;
-
-	(void)diag;
-	budget_init(&self->budget, collector, &self->census);
-	buffer_init(&self->buffer, collector->plan);
-	census_discover(&self->census);
-	self->stage = STAGE_DESCRIBE;
-	self->progress = 0;
-	return 0;
-}
-
-static void describe(struct task_collector *self, struct process *process)
-{
-	const struct scope *scope = self->base.scope;
-	const struct task_status *status = &process->activity.status;
-	bool switches = plan_needs_switches(self->base.plan, scope->threads);
-
-	if (!process->activity.known)
-		census_look(&self->census, process);
-	process->admitted = process->activity.known &&
-			    scope_admits(scope, process->pid, status->comm, status->uid);
-	process->by_thread = scope->threads;
-	if (process->admitted && (scope->threads || switches))
-		census_look_at_threads(&self->census, process, switches);
-}
-
 static void offer(struct task_collector *self, struct process *process)
 {
 	if (process->admitted && !process->activity.gone)
@@ -340,6 +293,57 @@ static bool work_a_slice(struct task_collector *self,
 	return true;
 }
 
+static void sample_tasks(struct collector *collector, const struct sink *sink,
+			 struct sample *sample)
+{
+	struct task_collector *self = (struct task_collector *)collector;
+
+	self->buffer.sink = sink;
+	self->sample = sample;
+	self->sent_ns = self->stray_ns = 0;
+	census_discover(&self->census);
+	for (size_t i = 0; i < self->census.processes.count; i++)
+		visit(self, self->census.processes.items[i]);
+
+	uint64_t unattributed_ns = find_unattributed(self);
+
+	if (unattributed_ns)
+		buffer_send_unattributed(&self->buffer, unattributed_ns, DELTA_EVERYWHERE);
+	budget_settle(&self->budget);
+	census_sweep(&self->census);
+	if (self->offers_due)
+		self->offers_due = !work_a_slice(self, offer);
+}
+
+static int start_tasks(struct collector *collector, struct diag *diag)
+{
+	struct task_collector *self = (struct task_collector *)collector;
+
+	(void)diag;
+	budget_init(&self->budget, collector, &self->census);
+	buffer_init(&self->buffer, collector->plan);
+	census_discover(&self->census);
+	self->stage = STAGE_DESCRIBE;
+	self->progress = 0;
+	self->offers_due = false;
+	return 0;
+}
+
+static void describe(struct task_collector *self, struct process *process)
+{
+	const struct scope *scope = self->base.scope;
+	const struct task_status *status = &process->activity.status;
+	bool switches = plan_needs_switches(self->base.plan, scope->threads);
+
+	if (!process->activity.known)
+		census_look(&self->census, process);
+	process->admitted = process->activity.known &&
+			    scope_admits(scope, process->pid, status->comm, status->uid);
+	process->by_thread = scope->threads;
+	if (process->admitted && (scope->threads || switches))
+		census_look_at_threads(&self->census, process, switches);
+}
+
 static uint64_t prepare_tasks(struct collector *collector)
 {
 	struct task_collector *self = (struct task_collector *)collector;
@@ -359,7 +363,9 @@ static uint64_t prepare_tasks(struct collector *collector)
 		self->stage = STAGE_OFFER;
 		return clock_now();
 	case STAGE_OFFER:
-		if (work_a_slice(self, offer))
+		self->offers_due = !work_a_slice(self, offer);
+		if (!self->offers_due ||
+		    (collector->scope->hurry && !scope_picks_processes(collector->scope)))
 			self->stage = STAGE_FIND_BUSY_THREADS;
 		return clock_now();
 	case STAGE_FIND_BUSY_THREADS:

@@ -16,6 +16,7 @@ struct scope {
 	bool breakdown;		       /* tell the processes of a command apart */
 	bool idle;		       /* report tasks that did not run, too */
 	bool cgroups;
+	bool hurry; /* begin before idle tasks have their counters */
 };
 
 static inline bool scope_picks_processes(const struct scope *scope)

@@ -24,7 +24,7 @@ struct shared shared;
 struct cpu_state {
 	__u64 last[MAX_WORDS], gained[MAX_WORDS];
 	__u64 figures[FIGURES]; /* the running task's, when it was last seen */
-	__u64 last_ns, flushed_enabled;
+	__u64 last_ns, began_ns, enabled_ns;
 	__u32 calls, busy;
 };
 
@@ -80,11 +80,13 @@ static __always_inline __u64 gain(struct cpu_state *cpu, __u32 word, __u64 now)
 	return cpu->gained[word % MAX_WORDS] = now >= last ? now - last : now;
 }
 
-/* Returns the sum of the groups' enabled times. */
+/* Returns how long the groups were enabled since the last call, or 0 if none was. */
 static __always_inline __u64 read_counters(struct cpu_state *cpu, const __u64 *figures)
 {
-	__u64 first = (__u64)bpf_get_smp_processor_id() * MAX_SLOTS, enabled = 0, running = 0;
+	__u64 first = (__u64)bpf_get_smp_processor_id() * MAX_SLOTS, running = 0;
 	struct bpf_perf_event_value value;
+
+	cpu->enabled_ns = 0;
 
 	for (__u32 slot = 0; slot < MAX_SLOTS && slot < shared.slot_count; slot++) {
 		__u32 role = shared.roles[slot], word = shared.words[slot] % MAX_WORDS;
@@ -93,19 +95,25 @@ static __always_inline __u64 read_counters(struct cpu_state *cpu, const __u64 *f
 		if (role >= ROLE_USER_TIME) {
 			cpu->gained[word] = figures[(role - ROLE_USER_TIME) % FIGURES];
 		} else if (role == ROLE_MEMBER) {
-			if (running &&
-			    !bpf_perf_event_read_value(&events, first + slot, &value, sizeof value))
-				gain(cpu, word, value.counter);
+			/* This helper is the cheaper, since it works out no times. */
+			__s64 count =
+				running ? (__s64)bpf_perf_event_read(&events, first + slot) : -1;
+
+			if (count >= 0)
+				gain(cpu, word, (__u64)count);
 		} else {
 			/* A group of another kind of core is not there, and reads as zeros. */
 			bpf_perf_event_read_value(&events, first + slot, &value, sizeof value);
-			enabled += value.enabled;
-			gain(cpu, word - 2, value.enabled);
+
+			__u64 enabled = gain(cpu, word - 2, value.enabled);
+
+			if (!cpu->enabled_ns)
+				cpu->enabled_ns = enabled;
 			running = gain(cpu, word - 1, value.running);
 			gain(cpu, word, value.counter);
 		}
 	}
-	return enabled;
+	return cpu->enabled_ns;
 }
 
 static __always_inline void read_figures(struct cpu_state *cpu, const struct task_struct *task,
@@ -119,8 +127,13 @@ static __always_inline void read_figures(struct cpu_state *cpu, const struct tas
 	}
 }
 
-static __always_inline void note_next(struct cpu_state *cpu, const struct task_struct *next)
+static __always_inline void note_next(struct cpu_state *cpu,
+				      const struct bpf_raw_tracepoint_args *context)
 {
+	const struct task_struct *next;
+
+	/* Reading the third argument directly would bar us from tracepoints that have fewer. */
+	bpf_probe_read_kernel(&next, sizeof(void *), &context->args[2]);
 	cpu->figures[0] = BPF_CORE_READ(next, utime);
 	cpu->figures[1] = BPF_CORE_READ(next, stime);
 	if (shared.wants_figures > 1) {
@@ -216,8 +229,11 @@ static __always_inline struct charge *charge_at(__u32 position)
 	__u64 offset = position % CHUNK_BYTES;
 	struct chunk *chunk = bpf_map_lookup_elem(&chunks, &index);
 
+	/* The compiler must add the very register that was checked, and only afterwards. */
+	barrier_var(offset);
 	if (!chunk || offset > CHUNK_BYTES - sizeof(struct charge))
 		return NULL;
+	barrier_var(offset);
 	return (struct charge *)(chunk->bytes + offset);
 }
 
@@ -241,11 +257,33 @@ static __always_inline int still_describes(const struct charge *charge,
 		charge->cgroups == (__u64)task->cgroups);
 }
 
-/* Two CPUs may take the same way at once. The loser's task just gets a second charge later. */
+/* Returns the new charge's position. Global, so that it is verified once and not for each path that
+ * leads here. Two CPUs may take one way at once; the loser's task just gets a second charge later.
+ */
+__noinline int open_charge(__u32 epoch, __u32 way)
+{
+	const struct task_struct *task = bpf_get_current_task_btf();
+	struct bucket *bucket =
+		bpf_map_lookup_elem(&buckets, &(__u32){(__u32)task->pid % INDEX_SIZE});
+	__u64 number = shared.cpu_count + __sync_fetch_and_add(&shared.used[epoch % 2], 1);
+
+	if (number >= (__u64)shared.chunks_per_half * shared.charges_per_chunk)
+		return (int)position_of(epoch, bpf_get_smp_processor_id());
+
+	__u32 position = position_of(epoch, (__u32)number);
+	struct charge *charge = charge_at(position);
+
+	if (charge && bucket) {
+		describe(charge, task);
+		bucket->ways[way % INDEX_WAYS] = (__u64)epoch << 32 | position;
+	}
+	return (int)position;
+}
+
 static __always_inline __u32 find_position(const struct task_struct *task, __u32 epoch)
 {
-	__u32 tid = task->pid, index = tid % INDEX_SIZE, way = tid / INDEX_SIZE;
-	struct bucket *bucket = bpf_map_lookup_elem(&buckets, &index);
+	__u32 tid = task->pid, way = tid / INDEX_SIZE;
+	const struct bucket *bucket = bpf_map_lookup_elem(&buckets, &(__u32){tid % INDEX_SIZE});
 
 	for (__u32 i = 0; bucket && i < INDEX_WAYS; i++) {
 		__u64 entry = bucket->ways[i];
@@ -259,41 +297,22 @@ static __always_inline __u32 find_position(const struct task_struct *task, __u32
 		way = i;
 		break;
 	}
-
-	__u64 number = shared.cpu_count + __sync_fetch_and_add(&shared.used[epoch % 2], 1);
-
-	if (number >= (__u64)shared.chunks_per_half * shared.charges_per_chunk)
-		return position_of(epoch, bpf_get_smp_processor_id());
-
-	__u32 position = position_of(epoch, (__u32)number);
-	struct charge *charge = charge_at(position);
-
-	if (charge && bucket) {
-		describe(charge, task);
-		bucket->ways[way % INDEX_WAYS] = (__u64)epoch << 32 | position;
-	}
-	return position;
-}
-
-/* Global functions are verified once, not once for each path that leads to them. */
-__noinline int locate(__u32 epoch)
-{
-	return (int)find_position(bpf_get_current_task_btf(), epoch);
+	return (__u32)open_charge(epoch, way);
 }
 
 static __always_inline void charge_current(struct cpu_state *cpu, const struct task_struct *task,
 					   __u32 epoch, __u64 cpu_ns)
 {
-	struct charge *charge = charge_at((__u32)locate(epoch));
+	struct charge *charge = charge_at(find_position(task, epoch));
 
 	if (!charge)
 		return;
 	charge->cpu_ns += cpu_ns;
-	for (__u32 word = 0; word < MAX_WORDS && word < shared.word_count; word++)
-		charge->words[word] += cpu->gained[word];
 	if (task->flags & PF_EXITING)
 		charge->flags |= CHARGE_THREAD_EXITED |
 				 (task->signal->live.counter ? 0 : CHARGE_PROCESS_EXITED);
+	for (__u32 word = 0; word < MAX_WORDS && word < shared.word_count; word++)
+		charge->words[word] += cpu->gained[word];
 }
 
 static __always_inline void introduce(const struct task_struct *task)
@@ -307,50 +326,61 @@ static __always_inline void introduce(const struct task_struct *task)
 	shared.root_cgroup_id = task->nsproxy->cgroup_ns->root_cset->dfl_cgrp->kn->id;
 }
 
-__noinline int account(__u64 word, __u64 next)
+/* Calls are what costs here, with today's mitigations. So a group's enabled time, which is read
+ * anyway, serves as the clock, and the real one is read only on a CPU that has no live counters. */
+static __always_inline __u64 time_passed(struct cpu_state *cpu, __u64 enabled_ns)
+{
+	__u64 before = cpu->last_ns;
+
+	cpu->last_ns = enabled_ns ? before + enabled_ns : bpf_ktime_get_ns();
+	return cpu->last_ns > before ? cpu->last_ns - before : 0;
+}
+
+static __always_inline int account(struct cpu_state *cpu,
+				   const struct bpf_raw_tracepoint_args *context)
 {
 	const struct task_struct *task = bpf_get_current_task_btf();
-	struct cpu_state *cpu = bpf_map_lookup_elem(&cpus, &(__u32){0});
-	__u64 figures[FIGURES] = {0};
+	__u64 figures[FIGURES] = {0}, word = context->args[0];
 
+	if (shared.wants_figures) {
+		read_figures(cpu, task, figures);
+		/* Only sched_switch starts with a truth value. */
+		if (word <= 1)
+			note_next(cpu, context);
+	}
+
+	__u64 enabled_ns = read_counters(cpu, figures), cpu_ns = time_passed(cpu, enabled_ns);
+
+	if (task->pid)
+		charge_current(cpu, task, shared.epoch - (word == RUN_FLUSH), cpu_ns);
+	if (word != RUN_FLUSH)
+		return FLUSH_DONE;
+	cpu->last_ns = bpf_ktime_get_ns();
+	return enabled_ns ? FLUSH_DONE : FLUSH_STALLED;
+}
+
+SEC("raw_tp")
+int on_event(struct bpf_raw_tracepoint_args *context)
+{
+	struct cpu_state *cpu = bpf_map_lookup_elem(&cpus, &(__u32){0});
+
+	if (context->args[0] == RUN_INTRODUCE) {
+		introduce(bpf_get_current_task_btf());
+		return 0;
+	}
 	/* A flush is an interrupt, and can come in the middle of an exit's or a rename's call. */
 	if (!cpu || *(volatile __u32 *)&cpu->busy)
 		return FLUSH_BUSY;
 	if (!shared.counting)
 		return FLUSH_DONE;
 	*(volatile __u32 *)&cpu->busy = 1;
-	if (shared.wants_figures)
-		read_figures(cpu, task, figures);
+	cpu->began_ns = ++cpu->calls % TIMED_EVERY ? 0 : bpf_ktime_get_ns();
 
-	__u64 now = bpf_ktime_get_ns(), enabled = read_counters(cpu, figures);
-	int result =
-		word == RUN_FLUSH && enabled == cpu->flushed_enabled ? FLUSH_STALLED : FLUSH_DONE;
+	int result = account(cpu, context);
 
-	if (task->pid)
-		charge_current(cpu, task, shared.epoch - (word == RUN_FLUSH), now - cpu->last_ns);
-	cpu->last_ns = now;
-	if (word == RUN_FLUSH)
-		cpu->flushed_enabled = enabled;
-	if (next && shared.wants_figures)
-		note_next(cpu, (const struct task_struct *)next);
-	if (++cpu->calls % TIMED_EVERY == 0 && word != RUN_FLUSH)
-		__sync_fetch_and_add(&shared.spent_ns, TIMED_EVERY * (bpf_ktime_get_ns() - now));
+	if (cpu->began_ns)
+		__sync_fetch_and_add(&shared.spent_ns,
+				     TIMED_EVERY * (bpf_ktime_get_ns() - cpu->began_ns));
 	*(volatile __u32 *)&cpu->busy = 0;
 	return result;
-}
-
-SEC("raw_tp")
-int on_event(struct bpf_raw_tracepoint_args *context)
-{
-	__u64 word = context->args[0], next = 0;
-
-	if (word == RUN_INTRODUCE) {
-		introduce(bpf_get_current_task_btf());
-		return 0;
-	}
-	/* Only sched_switch starts with a truth value. Reading its third argument directly would
-	 * bar the program from tracepoints that have fewer. */
-	if (word <= 1 && shared.wants_figures)
-		bpf_probe_read_kernel(&next, sizeof next, &context->args[2]);
-	return account(word, next);
 }
