@@ -16,7 +16,8 @@ pmutop_SOURCES = \
 	src/app/monitor.c \
 	src/app/notices.c \
 	src/app/options.c \
-	src/app/self_test.c
+	src/app/self_test.c \
+	src/app/stored.c
 
 noinst_LIBRARIES = libpmutop.a
 nodist_libpmutop_a_SOURCES = generated/builtin.c
@@ -28,6 +29,7 @@ libpmutop_a_SOURCES = \
 	src/base/ini.c \
 	src/base/map.c \
 	src/base/missing.c \
+	src/base/save.c \
 	src/base/suggest.c \
 	src/base/sysfile.c \
 	src/base/text.c \
@@ -54,6 +56,7 @@ libpmutop_a_SOURCES = \
 	src/sets/names.c \
 	src/sets/pack.c \
 	src/sets/plan.c \
+	src/sets/rules.c \
 	src/sets/set_events.c \
 	src/sets/set_file.c \
 	src/collect/budget.c \
@@ -62,24 +65,33 @@ libpmutop_a_SOURCES = \
 	src/collect/counters.c \
 	src/collect/hybrid.c \
 	src/collect/launched.c \
+	src/collect/lister.c \
 	src/collect/task.c \
+	src/model/baseline.c \
 	src/model/history.c \
 	src/model/settings.c \
 	src/model/table.c \
 	src/model/tally.c \
+	src/model/tree.c \
+	src/model/verdict.c \
 	src/model/view.c \
 	src/report/csv.c \
 	src/report/json.c \
 	src/report/report.c \
 	src/report/text.c \
 	src/ui/actions.c \
+	src/ui/chart.c \
 	src/ui/cursor.c \
 	src/ui/dashboard.c \
+	src/ui/detail.c \
 	src/ui/footer.c \
 	src/ui/header.c \
 	src/ui/help.c \
+	src/ui/judgement.c \
 	src/ui/layout.c \
 	src/ui/pen.c \
+	src/ui/picker.c \
+	src/ui/picture.c \
 	src/ui/prompt.c \
 	src/ui/rows.c \
 	src/ui/terminal.c \
@@ -92,7 +104,8 @@ generated/builtin.c: $(srcdir)/scripts/embed-data $(wildcard $(srcdir)/data/* $(
 	$(AM_V_GEN)$(MKDIR_P) generated && sh $(srcdir)/scripts/embed-data $(srcdir) >$@.new && mv $@.new $@
 
 if HAVE_BPF
-libpmutop_a_SOURCES += src/collect/bpf/collector.c src/collect/bpf/program.c
+libpmutop_a_SOURCES += src/collect/bpf/collector.c src/collect/bpf/excerpt.c \
+	src/collect/bpf/program.c
 CLEANFILES += generated/switch.bpf.o generated/switch.skel.h
 
 generated/switch.bpf.o: $(addprefix $(srcdir)/src/collect/bpf/,switch.bpf.c kernel.h layout.h)
@@ -102,7 +115,8 @@ generated/switch.bpf.o: $(addprefix $(srcdir)/src/collect/bpf/,switch.bpf.c kern
 # Linking drops the DWARF and keeps the BTF.
 generated/switch.skel.h: generated/switch.bpf.o
 	$(AM_V_GEN)$(BPFTOOL) gen object $@.o $< && \
-		$(BPFTOOL) gen skeleton $@.o name switch_bpf >$@.new && mv $@.new $@ && rm $@.o
+		{ echo '// NOLINTBEGIN'; $(BPFTOOL) gen skeleton $@.o name switch_bpf; } >$@.new && \
+		echo '// NOLINTEND' >>$@.new && mv $@.new $@ && rm $@.o
 
 src/collect/bpf/program.$(OBJEXT): generated/switch.skel.h
 else
@@ -130,7 +144,8 @@ tests_bin_unit_SOURCES = \
 	tests/unit/planner.c \
 	tests/unit/table.c \
 	tests/unit/text.c \
-	tests/unit/unit.c
+	tests/unit/unit.c \
+	tests/unit/verdict.c
 endif
 
 .PHONY: programs bench

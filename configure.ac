@@ -7,6 +7,8 @@ AM_INIT_AUTOMAKE([foreign subdir-objects dist-xz -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
 AC_PROG_CC
+dnl Without "u", which ar warns about.
+AR_FLAGS=cr
 AM_PROG_AR
 AC_PROG_RANLIB
 PKG_PROG_PKG_CONFIG

@@ -10,7 +10,7 @@ import pytest
 
 pytest.register_assert_rewrite("harness", "terminal")
 import harness  # noqa: E402
-from terminal import Terminal  # noqa: E402
+from terminal import Terminal, shown_pids  # noqa: E402
 
 ABSENT_HARDWARE = "absent hardware: "
 
@@ -110,3 +110,17 @@ def terminal(tmp_path):
 @pytest.fixture(params=["task", pytest.param("bpf", marks=pytest.mark.root)])
 def collector(request):
     return ["--collector", request.param]
+
+
+@pytest.fixture
+def pair(workload):
+    """A process that leads in CPU time and one that leads in page faults."""
+    return (workload("name", "spinner", "ready", "forever", "spin", 4, "sleep", 4).pid,
+            workload("name", "faulter", "ready", "forever", "faults", 20, "sleep", 10).pid)
+
+
+@pytest.fixture
+def dashboard(terminal, pair):
+    screen = terminal(harness.PMUTOP, "-d", "0.1", "-s", "os", "-p", "%d,%d" % pair)
+    screen.wait_until(lambda text: shown_pids(text) == list(pair))
+    return screen

@@ -61,6 +61,11 @@ class Terminal:
     def expect(self, pattern):
         return re.search(pattern, self.wait_until(lambda s: re.search(pattern, s, re.M)), re.M)
 
+    def place_of(self, pattern):
+        found = self.expect(pattern)
+        lines = found.string[:found.start()].split("\n")
+        return len(lines[-1]), len(lines) - 1
+
     def expect_no(self, pattern):
         self.wait_until(lambda screen: not re.search(pattern, screen, re.M))
 
@@ -87,3 +92,12 @@ class Terminal:
         self.tmux("kill-server", check=False)
         self.socket_folder.cleanup()
         assert "Sanitizer" not in self.errors() and "runtime error" not in self.errors()
+
+
+def selected(screen):
+    found = re.search(r"^> *(\d+)", screen, re.M)
+    return found and int(found[1])
+
+
+def shown_pids(screen):
+    return [int(pid) for pid in re.findall(r"^[> ] *(\d+) .* \d", screen.split("PID")[-1], re.M)]

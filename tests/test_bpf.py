@@ -67,7 +67,8 @@ def test_a_thread_that_never_switches_is_seen_live(workload):
 
 def test_ids_are_those_of_our_pid_namespace(workload):
     workload("ready", "forever", "spin", 1)
-    script = f'"$@" & sleep 1; {WORKLOAD} name inner faults 3000 & wait $!; echo $! >&2; kill 2;wait'
+    script = f'"$@" & sleep 1; {WORKLOAD} name inner faults 3000 & wait $!; echo $! >&2'
+    script += "; kill 2; wait"
     result = run("unshare", "--pid", "--fork", "--mount-proc", "sh", "-c", script, "sh",
                  BUILD / "pmutop", FAULTS, "--format", "json", "-d", 60)
     stream = Stream(result.stdout)

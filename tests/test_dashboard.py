@@ -9,32 +9,10 @@ import pytest
 
 from harness import (ALDER_LAKE, HASWELL, HOSTILE_NAMES, NO_PMU, PMUTOP, SKYLAKE, WORKLOAD,
                      descriptor_count, eventually, status_kb)
+from terminal import selected, shown_pids
 
 FAST = ["-d", "0.1"]
 SPARK = "[▁▂▃▄▅▆▇█]"
-
-
-def selected(screen):
-    found = re.search(r"^> *(\d+)", screen, re.M)
-    return found and int(found[1])
-
-
-def shown_pids(screen):
-    return [int(pid) for pid in re.findall(r"^[> ] *(\d+) .* \d", screen.split("PID")[-1], re.M)]
-
-
-@pytest.fixture
-def pair(workload):
-    """A process that leads in CPU time and one that leads in page faults."""
-    return (workload("name", "spinner", "ready", "forever", "spin", 4, "sleep", 4).pid,
-            workload("name", "faulter", "ready", "forever", "faults", 20, "sleep", 10).pid)
-
-
-@pytest.fixture
-def dashboard(terminal, pair):
-    screen = terminal(PMUTOP, FAST, "-s", "os", "-p", "%d,%d" % pair)
-    screen.wait_until(lambda text: shown_pids(text) == list(pair))
-    return screen
 
 
 @pytest.mark.standin
@@ -58,7 +36,7 @@ def test_cache_misses_ports_and_flops(terminal, spawn, fire, collector):
 @pytest.mark.standin
 def test_the_sparkline_follows_a_change(terminal, spawn, fire):
     screen = terminal(SKYLAKE, PMUTOP, FAST, "-s", "cache", "--by", "command", size=(160, 24))
-    for misses, shape in ((10, r"10\.0 .*[▁▂▃▄▅▆▇█]{3}"), (90, r"90\.0 .*▂.*▇▇")):
+    for misses, shape in ((10, r"10\.0 .*[▁▂▃▄▅▆▇█]{3}"), (90, r"90\.0 .*▂.*▆▆")):
         phase = spawn(fire, "-r", 0, "-s", 1000, "0:2=100", f"0:3={misses}")
         screen.expect(shape + " fire")
         phase.kill()

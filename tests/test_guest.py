@@ -41,7 +41,8 @@ ONE_CPU = """
     unit=/sys/fs/cgroup/system.slice/db.service; mkdir -p $unit
     inside() { echo $BASHPID >$unit/cgroup.procs; exec "$@"; }
     (inside workload forever faults 10 sleep 10) & member=$!
-    sleep 0.2; json cgroup-task --collector task --by cgroup -e faults -n 1; kill $member; wait $member
+    sleep 0.2; json cgroup-task --collector task --by cgroup -e faults -n 1
+    kill $member; wait $member
     watch cgroup-bpf --by cgroup -e faults
     (inside workload forks 10 faults 1000)
     rmdir $unit

@@ -157,16 +157,23 @@ static void restart(struct loop *loop)
 
 	fail_if(loop, monitor_restart(&loop->monitor, &loop->diag));
 	loop->restart_due = false;
-	loop->phase = loop->monitor.wanted.paused || loop->done ? PHASE_STOPPED : PHASE_PREPARING;
+	loop->phase = loop->done || (loop->monitor.wanted.paused && !loop->options->command)
+			      ? PHASE_STOPPED
+			      : PHASE_PREPARING;
 	loop->due = 0;
 	if (loop->dashboard && status->notices[NOTICE_COLLECTOR] && !had_fallen_back)
 		dashboard_say(loop->dashboard, "%s", status->notices[NOTICE_COLLECTOR]);
 }
 
+static bool is_resting(const struct loop *loop)
+{
+	return loop->phase == PHASE_STOPPED ||
+	       (loop->phase == PHASE_COUNTING && loop->monitor.wanted.paused);
+}
+
 static void advance_in_time(struct loop *loop)
 {
-	if (loop->phase == PHASE_STOPPED || loop->restart_due || loop->done ||
-	    clock_now() < loop->due)
+	if (is_resting(loop) || loop->restart_due || loop->done || clock_now() < loop->due)
 		return;
 	if (loop->phase == PHASE_COUNTING) {
 		tick(loop);
@@ -207,12 +214,15 @@ static void read_keys(struct loop *loop)
 		result = dashboard_read_key(loop->dashboard);
 		loop->frame_due |= result == KEYS_HANDLED;
 
-		int change = monitor_follow(&loop->monitor, &diag);
+		enum monitor_need need = monitor_follow(&loop->monitor, &diag);
 
-		if (change < 0)
+		if (*diag.text)
 			dashboard_say(loop->dashboard, "%s", diag.text);
-		loop->restart_due |= change > 0;
-		if (delay != loop->monitor.wanted.delay && loop->phase == PHASE_COUNTING)
+		loop->restart_due |= need == NEED_RESTART;
+		if (need == NEED_TICK)
+			loop->early_ticks = 0;
+		if ((need == NEED_TICK || delay != loop->monitor.wanted.delay) &&
+		    loop->phase == PHASE_COUNTING)
 			loop->due = loop->monitor.collector->sampled_at + interval_ns(loop);
 	}
 	loop->keys_waiting = result == KEYS_HANDLED;
@@ -300,8 +310,7 @@ static void wait_for_events(struct loop *loop)
 	struct timespec timeout = {(time_t)(left / NS_PER_SECOND), (long)(left % NS_PER_SECOND)};
 
 	ppoll(watched, ARRAY_SIZE(watched),
-	      loop->phase == PHASE_STOPPED && !loop->keys_waiting && !loop->restart_due ? NULL
-											: &timeout,
+	      is_resting(loop) && !loop->keys_waiting && !loop->restart_due ? NULL : &timeout,
 	      NULL);
 	if (watched[OUTPUT].revents || watched[KEYS].revents & ~POLLIN) {
 		fail_if(loop, -EPIPE);
@@ -396,7 +405,7 @@ static int final_status(const struct loop *loop)
 							      : status;
 }
 
-int run_monitor(const struct options *options, const struct host *host)
+int run_monitor(const struct options *options, struct host *host)
 {
 	struct loop loop = {.options = options, .signals = -1, .awaited_fd = -1};
 	bool interactive = wants_dashboard(options);

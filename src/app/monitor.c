@@ -7,6 +7,7 @@
 #include "notices.h"
 #include "pmutop/base/clock.h"
 #include "pmutop/base/text.h"
+#include "stored.h"
 
 /* Groups take turns every few milliseconds, so one that has had none in this long never will. */
 static const double STARVED_NS = 200 * NS_PER_MS;
@@ -84,15 +85,6 @@ static int adopt_plan(struct monitor *monitor, size_t set, enum count_mode mode,
 	return 0;
 }
 
-static size_t find_set(const struct catalog *catalog, const char *name)
-{
-	size_t index = 0;
-
-	while (strcmp(catalog->sets.items[index]->name, name) != 0)
-		index++;
-	return index;
-}
-
 /* An event that the user named must be counted; a built-in set does what it can. */
 static bool lacks_named_event(const struct plan *plan)
 {
@@ -103,13 +95,19 @@ static bool lacks_named_event(const struct plan *plan)
 	return false;
 }
 
-static int plan_first_set(struct monitor *monitor, bool interactive, struct diag *diag)
+static int plan_first_set(struct monitor *monitor, int stored_set, bool interactive,
+			  struct diag *diag)
 {
 	const struct host *host = monitor->host;
 	struct settings *settings = &monitor->wanted;
 	bool chosen = host->chosen_set >= 0;
 
-	settings->set = chosen ? (size_t)host->chosen_set : 0;
+	bool use_stored =
+		!chosen && stored_set > 0 && !monitor->status.tabs.items[stored_set].absence;
+
+	settings->set = (size_t)(chosen ? host->chosen_set : use_stored ? stored_set : 0);
+	if (use_stored && access_explain_hardware(&host->access, &host->machine, diag))
+		notice_set(&monitor->status, NOTICE_ACCESS, "%s", diag->text);
 
 	int error = adopt_plan(monitor, settings->set, settings->mode, 0, diag);
 
@@ -124,7 +122,7 @@ static int plan_first_set(struct monitor *monitor, bool interactive, struct diag
 	if (error != -EOPNOTSUPP || (chosen && !interactive))
 		return error;
 	notice_set(&monitor->status, NOTICE_ACCESS, "%s", diag->text);
-	settings->set = find_set(&host->catalog, "os");
+	settings->set = (size_t)catalog_find_set(&host->catalog, "os");
 	return adopt_plan(monitor, settings->set, settings->mode, 0, diag);
 }
 
@@ -134,8 +132,8 @@ static void follow_scope(struct monitor *monitor)
 
 	monitor->scope.user = settings->user;
 	monitor->scope.threads = settings->by == BY_THREAD;
-	monitor->scope.breakdown = settings->by != BY_PROCESS;
-	monitor->scope.idle = settings->idle;
+	monitor->scope.breakdown = settings->by != BY_PROCESS || settings->tree;
+	monitor->scope.idle = settings->idle || settings->tree;
 	monitor->scope.cgroups =
 		settings->by == BY_CGROUP || monitor->options->format == FORMAT_JSON;
 	monitor->status.delay = settings->delay;
@@ -151,17 +149,24 @@ static bool prefers_bpf(const struct monitor *monitor)
 		!monitor->options->command);
 }
 
-int monitor_init(struct monitor *monitor, const struct options *options, const struct host *host,
+int monitor_init(struct monitor *monitor, const struct options *options, struct host *host,
 		 bool interactive, struct diag *diag)
 {
 	*monitor = (struct monitor){.options = options, .host = host, .wanted = options->settings};
 
 	struct settings *settings = &monitor->wanted;
-	int sort, error = choose_processes(monitor, diag);
+	int sort, stored_set = -1, error = choose_processes(monitor, diag);
 	struct diag cause;
 
 	if (!options->mode_given)
 		settings->mode = host_best_mode(host);
+	if (interactive &&
+	    stored_load_settings(settings, &stored_set, options, &host->catalog, &cause))
+		notice_set(&monitor->status, NOTICE_FILE, "passed over %s", cause.text);
+	settings->chose_mode = !options->mode_given && settings->mode != host_best_mode(host);
+	vec_each(list, &options->events)
+		settings_add_event(settings, *list);
+	monitor->table.tree = settings->tree;
 	settings->idle |= scope_picks_processes(&monitor->scope);
 	monitor->table.by = settings->by;
 	monitor->table.keeps_history = monitor->scope.hurry = interactive;
@@ -169,8 +174,8 @@ int monitor_init(struct monitor *monitor, const struct options *options, const s
 	if (!error && settings->mode == MODE_ALL && access_explain_kernel_mode(&host->access, diag))
 		error = -EACCES;
 	if (!error)
-		error = plan_first_set(monitor, interactive, diag);
-	if (!error && *settings->sort)
+		error = plan_first_set(monitor, stored_set, interactive, diag);
+	if (!error && *options->settings.sort)
 		error = view_find_sort(&sort, monitor->plan, settings->sort, diag);
 	/* The column may belong to the set that could not be counted; that is the thing to say. */
 	if (error == -EINVAL && monitor->plan && monitor->status.notices[NOTICE_ACCESS])
@@ -190,6 +195,8 @@ int monitor_init(struct monitor *monitor, const struct options *options, const s
 
 void monitor_free(struct monitor *monitor)
 {
+	lister_free(monitor->focus_lister);
+	vec_free(&monitor->focus_scope.pids);
 	collector_free(monitor->by_task);
 	collector_free(monitor->by_bpf);
 	table_free(&monitor->table);
@@ -219,19 +226,112 @@ static int follow_plan(struct monitor *monitor, struct diag *diag)
 	return 0;
 }
 
-int monitor_follow(struct monitor *monitor, struct diag *diag)
+static void add_tab(struct monitor *monitor, int index)
+{
+	struct status *status = &monitor->status;
+
+	if ((size_t)index == status->tabs.count)
+		vec_push(&status->tabs,
+			 (struct tab){monitor->host->catalog.sets.items[index]->name, NULL});
+	free(status->tabs.items[index].absence);
+	status->tabs.items[index].absence = NULL;
+	monitor->wanted.set = (size_t)index;
+}
+
+/* They are tried before anything changes, so that one bad event does not spoil the rest. */
+static int follow_events(struct monitor *monitor, struct diag *diag)
+{
+	struct settings *wanted = &monitor->wanted;
+	const char *list = wanted->events;
+	struct arena arena = {0};
+	struct plan *plan = NULL;
+	struct set trial;
+	int error = set_from_events(&trial, &list, 1, &arena, diag);
+
+	if (!error)
+		error = host_plan(&plan, monitor->host, &trial, wanted->mode, WITH_PROOF, 0, diag);
+	if (!error && lacks_named_event(plan))
+		error = diag_fail(diag, -EOPNOTSUPP, "%s", plan->shortfall);
+	plan_free(plan);
+	arena_free(&arena);
+	if (error)
+		text_copy(wanted->events, sizeof wanted->events, monitor->applied.events);
+	else
+		add_tab(monitor, catalog_add_events(&monitor->host->catalog, &list, 1, diag));
+	return error;
+}
+
+static void save_what_was_asked(struct monitor *monitor, struct diag *message)
+{
+	struct catalog *catalog = &monitor->host->catalog;
+	struct settings *wanted = &monitor->wanted;
+	int picked = catalog_find_set(catalog, "events");
+
+	if (wanted->save)
+		stored_save_settings(wanted, catalog, message);
+	if (*wanted->save_events_as && picked >= 0) {
+		int index = stored_save_set(catalog, catalog->sets.items[picked],
+					    wanted->save_events_as, message);
+
+		if (index >= 0)
+			add_tab(monitor, index);
+	}
+	wanted->save = false;
+	wanted->save_events_as[0] = '\0';
+}
+
+/* Returns whether it changed. */
+static bool follow_focus(struct monitor *monitor)
+{
+	const struct table *table = &monitor->table;
+	const struct row *opened = table->detail ? table_find(table, table->opened) : NULL;
+	pid_t focus = opened ? opened->pid : 0;
+
+	if (focus == monitor->scope.focus)
+		return false;
+	monitor->scope.focus = focus;
+	lister_free(monitor->focus_lister);
+	vec_free(&monitor->focus_scope.pids);
+	monitor->focus_scope = (struct scope){.user = NO_USER, .threads = true, .idle = true};
+	vec_push(&monitor->focus_scope.pids, focus);
+	monitor->focus_lister = focus && !opened->exited
+					? lister_new(&monitor->focus_scope, &monitor->host->access)
+					: NULL;
+	return true;
+}
+
+enum monitor_need monitor_follow(struct monitor *monitor, struct diag *message)
 {
 	const struct settings *wanted = &monitor->wanted, before = monitor->applied;
-	bool replanned = wanted->set != before.set || wanted->mode != before.mode;
-	int error = replanned ? follow_plan(monitor, diag) : 0;
+	struct diag diag;
 
+	message->text[0] = '\0';
+	save_what_was_asked(monitor, message);
+
+	bool picked = *wanted->events && strcmp(wanted->events, before.events) != 0;
+	int error = picked ? follow_events(monitor, &diag) : 0;
+	bool replanned =
+		!error && (picked || wanted->set != before.set || wanted->mode != before.mode);
+	bool regrouped = wanted->by != before.by || wanted->user != before.user ||
+			 wanted->tree != before.tree;
+
+	if (replanned)
+		error = follow_plan(monitor, &diag);
 	if (error)
-		return error;
-	if (wanted->by != before.by || wanted->user != before.user)
+		*message = diag;
+	if (regrouped)
 		table_regroup(&monitor->table, wanted->by);
+	monitor->table.tree = wanted->tree;
 	follow_scope(monitor);
-	return replanned || wanted->by != before.by || wanted->user != before.user ||
-	       wanted->paused != before.paused;
+
+	bool refocused = follow_focus(monitor), toggled = wanted->paused != before.paused;
+
+	/* A command's totals would have a hole, so a pause leaves its counters running. */
+	if ((replanned && !error) || (toggled && !monitor->scope.command) ||
+	    (regrouped && !(monitor->collector && monitor->collector->ops->follows_scope)))
+		return NEED_RESTART;
+	return regrouped || refocused || toggled || wanted->idle != before.idle ? NEED_TICK
+										: NEED_NOTHING;
 }
 
 static int start_bpf(struct monitor *monitor, struct diag *diag)
@@ -274,7 +374,7 @@ int monitor_restart(struct monitor *monitor, struct diag *diag)
 {
 	int error = 0;
 
-	if (!monitor->wanted.paused)
+	if (!monitor->wanted.paused || monitor->scope.command)
 		error = start_collector(monitor, diag);
 	else if (monitor->collector)
 		collector_stop(monitor->collector);
@@ -290,6 +390,8 @@ void monitor_tick(struct monitor *monitor)
 	struct sink sink = table_begin(&monitor->table);
 	struct sample sample;
 
+	if (monitor->focus_lister)
+		lister_list(monitor->focus_lister, &sink, DELTA_DETAIL_ONLY);
 	collector_sample(monitor->collector, &sink, &sample);
 	table_end(&monitor->table, &sample);
 	status_describe_tick(&monitor->status, &sample);

@@ -2,13 +2,13 @@
 #pragma once
 
 #include "host.h"
-#include "pmutop/collect/collector.h"
+#include "pmutop/collect/lister.h"
 
 enum { MOST_WATCHED_GROUPS = 64 };
 
 struct monitor {
 	const struct options *options;
-	const struct host *host;
+	struct host *host;
 	struct settings wanted, applied;
 	struct scope scope;
 	struct plan *plan, *retired_plan;
@@ -16,6 +16,8 @@ struct monitor {
 	struct collector *collector;		/* the one in use */
 	struct collector *by_task, *by_bpf;	/* made when first needed */
 	struct diag bpf_refusal;
+	struct scope focus_scope;
+	struct lister *focus_lister; /* for the idle threads of the opened process */
 	struct table table;
 	struct status status;
 	struct arena arena;
@@ -23,13 +25,15 @@ struct monitor {
 
 /* Chooses the processes and plans the first set. With @interactive, a set that cannot be counted
  * gives way to "os". Returns 0, -EINVAL for bad usage, or another -errno. */
-int monitor_init(struct monitor *monitor, const struct options *options, const struct host *host,
+int monitor_init(struct monitor *monitor, const struct options *options, struct host *host,
 		 bool interactive, struct diag *diag);
 void monitor_free(struct monitor *monitor);
 
+enum monitor_need { NEED_NOTHING, NEED_TICK, NEED_RESTART };
+
 /* Brings the plan and the table in line with .wanted; quickly, so that a frame can be drawn before
- * monitor_restart(). Returns 1 if that is needed, 0 if not, or -errno after undoing the request. */
-int monitor_follow(struct monitor *monitor, struct diag *diag);
+ * the rest is done. A request that fails is undone. Any line for the user is put in @message. */
+enum monitor_need monitor_follow(struct monitor *monitor, struct diag *message);
 /* Starts or, when paused, stops the collector. Returns 0 or -errno. */
 int monitor_restart(struct monitor *monitor, struct diag *diag);
 /* Takes a tick into the table. */

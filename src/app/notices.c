@@ -27,6 +27,9 @@ void status_describe_host(struct status *status, const struct host *host, enum c
 	const struct catalog *catalog = &host->catalog;
 
 	gethostname(status->host, sizeof status->host - 1);
+	status->machine = &host->machine;
+	status->has_core_events = !host->access.hardware;
+	status->rules = &catalog->rules;
 	status->cpu_id = kind->id;
 	status->cpu_title = kind->title;
 	status->cpu_count = host->machine.cpu_count;

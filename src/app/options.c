@@ -60,16 +60,16 @@ void options_print_help(FILE *out)
 
 static int take_choice(struct options *options, int code, const char *text, struct diag *diag)
 {
-	static const char *const modes[] = {"user", "all"}, *const collectors[] = {"auto", "task",
-										   "bpf"};
+	static const char *const collectors[] = {"auto", "task", "bpf"};
 	int choice;
 
 	switch (code) {
 	case BY:
+		options->by_given = true;
 		return CHOOSE(options->settings.by, grouping_names, "kind of row");
 	case MODE:
 		options->mode_given = true;
-		return CHOOSE(options->settings.mode, modes, "mode");
+		return CHOOSE(options->settings.mode, count_mode_names, "mode");
 	case FORMAT:
 		options->batch = true;
 		return CHOOSE(options->format, report_format_names, "format");
@@ -111,6 +111,7 @@ static int take_option(struct options *options, int code, const char *text, stru
 	case 'u':
 		return user_find(&options->settings.user, text, diag);
 	case 'd':
+		options->delay_given = true;
 		return settings_parse_delay(&options->settings.delay, text, diag);
 	case 'n':
 		if (!text_to_u64(text, &options->iterations) || !options->iterations)
@@ -120,6 +121,7 @@ static int take_option(struct options *options, int code, const char *text, stru
 				text);
 		return 0;
 	case 'H':
+		options->by_given = true;
 		options->settings.by = BY_THREAD;
 		return 0;
 	case 'i':

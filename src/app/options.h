@@ -19,7 +19,7 @@ struct options {
 	char *const *command;	/* what follows "--", or NULL */
 
 	struct settings settings;
-	bool mode_given;
+	bool mode_given, by_given, delay_given;
 	argument_list processes, events, cpu_files;
 	const char *set, *output, *cpu_id;
 	uint64_t iterations; /* 0 for no end */

@@ -3,7 +3,7 @@
 
 #include "host.h"
 
-int run_monitor(const struct options *options, const struct host *host);
+int run_monitor(const struct options *options, struct host *host);
 int run_list(const struct options *options, const struct host *host);
 int run_doctor(const struct options *options, const struct host *host);
 

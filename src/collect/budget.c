@@ -124,7 +124,8 @@ static void attach_process(struct budget *budget, struct process *process)
 
 static void attach_thread(struct budget *budget, struct process *process, struct thread *thread)
 {
-	if (!thread->counters && !thread->activity.gone && !process->retry_ticks)
+	if (budget->plan->descriptors && !thread->counters && !thread->activity.gone &&
+	    !process->retry_ticks)
 		note_outcome(process, open_counters(budget, &thread->counters, thread->tid,
 						    INHERIT_NOTHING));
 }
@@ -168,6 +169,21 @@ void budget_offer(struct budget *budget, struct process *process)
 		offer_to_threads(budget, process, budget->idle_limit);
 	else if (budget->held + need_of(budget, &claim) <= budget->idle_limit)
 		attach_process(budget, process);
+}
+
+void budget_focus(struct budget *budget, struct process *process, bool focused)
+{
+	process->focused = focused;
+	if (process->by_thread == focused || (!focused && !budget->may_inherit))
+		return;
+	budget_release(budget, process, NULL);
+	if (focused) {
+		offer_to_threads(budget, process, budget->limit);
+		return;
+	}
+	process->by_thread = false;
+	vec_free(&process->threads);
+	budget_offer(budget, process);
 }
 
 void budget_claim(struct budget *budget, struct process *process, struct thread *thread)

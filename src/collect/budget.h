@@ -28,5 +28,7 @@ void budget_claim(struct budget *budget, struct process *process, struct thread 
 void budget_settle(struct budget *budget);
 /* Counts a process that has not run yet, if descriptors are plentiful. */
 void budget_offer(struct budget *budget, struct process *process);
+/* Changes between counters for the whole process and for each thread, with no tick lost. */
+void budget_focus(struct budget *budget, struct process *process, bool focused);
 /* Closes the counters of one thread, or with NULL all those of the process. */
 void budget_release(struct budget *budget, struct process *process, struct thread *thread);

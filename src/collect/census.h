@@ -30,6 +30,7 @@ struct process {
 	bool buried;   /* a zombie whose exit has been reported */
 	char *cgroup;
 
+	bool focused;	/* the user has opened it */
 	bool by_thread; /* its threads have counters of their own, without inheritance */
 	VEC(struct thread) threads;	  /* by id; kept for that, or to add up context switches */
 	VEC(struct counters *) inherited; /* otherwise: one for each thread that it had at first */

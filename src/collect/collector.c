@@ -46,7 +46,7 @@ const struct sink discarding_sink = {.take = discard};
 
 uint64_t collector_prepare(struct collector *collector)
 {
-	uint64_t again = collector->ops->prepare(collector);
+	uint64_t again = collector->ops->prepare ? collector->ops->prepare(collector) : 0;
 
 	/* Counters were opened one by one; this gives them all the same beginning. */
 	if (!again)

@@ -14,6 +14,7 @@ struct launched_collector {
 	VEC(struct counters *) counters;
 	enum missing refusal;
 	struct collector *tracker; /* for rows of its processes or threads, when they are wanted */
+	bool tracks_threads;
 	struct task_status status;
 	char *cgroup;
 	uint64_t figures[OS_FIGURE_COUNT];
@@ -69,6 +70,23 @@ static int attach_family(struct launched_collector *self)
 	return error;
 }
 
+/* The command's own counters stay as they are, so that its totals lose nothing. */
+static void follow_scope(struct launched_collector *self)
+{
+	const struct scope *scope = self->base.scope;
+	bool wanted = scope->breakdown || scope->focus;
+	struct diag unused;
+
+	if (!wanted || scope->threads != self->tracks_threads)
+		collector_stop(self->tracker);
+	self->tracks_threads = scope->threads;
+	if (!wanted || self->tracker->plan)
+		return;
+	collector_start(self->tracker, self->base.plan, &unused);
+	while (collector_prepare(self->tracker))
+		continue;
+}
+
 static int start_launched(struct collector *collector, struct diag *diag)
 {
 	struct launched_collector *self = (struct launched_collector *)collector;
@@ -76,15 +94,9 @@ static int start_launched(struct collector *collector, struct diag *diag)
 	buffer_init(&self->buffer, collector->plan);
 	if (collector->plan->descriptors)
 		self->refusal = group_error_reason(attach_family(self));
-	return collector->scope->breakdown ? collector_start(self->tracker, collector->plan, diag)
-					   : 0;
-}
-
-static uint64_t prepare_launched(struct collector *collector)
-{
-	struct collector *tracker = ((struct launched_collector *)collector)->tracker;
-
-	return tracker->plan ? tracker->ops->prepare(tracker) : 0;
+	(void)diag;
+	follow_scope(self);
+	return 0;
 }
 
 static uint64_t nanoseconds_of(struct timeval time)
@@ -170,7 +182,7 @@ static void take_tracked(void *context, const struct delta *delta)
 
 	if (!delta->task.pid)
 		return;
-	row.use = DELTA_ROWS_ONLY;
+	row.use = self->base.scope->breakdown ? DELTA_ROWS_ONLY : DELTA_DETAIL_ONLY;
 	if (row.task.pid == self->base.scope->command->pid && row.task.exited)
 		row.task.comm = self->status.comm;
 	self->tracked_ns += delta->cpu_ns;
@@ -181,7 +193,8 @@ static void sample_launched(struct collector *collector, const struct sink *sink
 			    struct sample *sample)
 {
 	struct launched_collector *self = (struct launched_collector *)collector;
-	enum delta_use use = self->tracker->plan ? DELTA_TOTAL_ONLY : DELTA_EVERYWHERE;
+	enum delta_use use = self->tracker->plan && collector->scope->breakdown ? DELTA_TOTAL_ONLY
+										: DELTA_EVERYWHERE;
 	struct task task = describe_command(self);
 	uint64_t moved[OS_FIGURE_COUNT], seen_ns = 0, enabled_ns;
 	bool counted = self->counters.count;
@@ -205,13 +218,14 @@ static void sample_launched(struct collector *collector, const struct sink *sink
 	buffer_send(&self->buffer, &task, cpu_ns, use);
 	sample->ran = cpu_ns > 0;
 	sample->counted = counted && cpu_ns;
-	if (!self->tracker->plan)
-		return;
 	self->tracked_ns = 0;
-	self->tracker->ops->sample(self->tracker, &(struct sink){take_tracked, self},
-				   &(struct sample){0});
-	if (cpu_ns > self->tracked_ns + self->tracked_ns / 20 + NS_PER_MS)
+	if (self->tracker->plan)
+		collector_sample(self->tracker, &(struct sink){take_tracked, self},
+				 &(struct sample){0});
+	if (use == DELTA_TOTAL_ONLY &&
+	    cpu_ns > self->tracked_ns + self->tracked_ns / 20 + NS_PER_MS)
 		buffer_send_unattributed(&self->buffer, cpu_ns - self->tracked_ns, DELTA_ROWS_ONLY);
+	follow_scope(self);
 }
 
 static void stop_launched(struct collector *collector)
@@ -234,9 +248,9 @@ static void destroy_launched(struct collector *collector)
 
 struct collector *collector_new_launched(const struct scope *scope, const struct access *access)
 {
-	static const struct collector_ops ops = {"task",	  start_launched, prepare_launched,
-						 sample_launched, stop_launched,  NULL,
-						 destroy_launched};
+	static const struct collector_ops ops = {
+		"task",		 true,		start_launched, NULL,
+		sample_launched, stop_launched, NULL,		destroy_launched};
 	struct launched_collector *self = xcalloc(1, sizeof *self);
 
 	self->base = (struct collector){.ops = &ops, .scope = scope, .access = access};

@@ -293,6 +293,22 @@ static bool work_a_slice(struct task_collector *self,
 	return true;
 }
 
+static void follow_focus(struct task_collector *self)
+{
+	const struct scope *scope = self->base.scope;
+	/* A command's one row stands for all its processes. */
+	bool everyone = scope->focus && scope->command && !scope->breakdown;
+
+	vec_each(item, &self->census.processes) {
+		struct process *process = *item;
+		bool focused = process->admitted && !process->activity.gone &&
+			       (everyone || process->pid == scope->focus);
+
+		if (focused != process->focused && !process->activity.gone)
+			budget_focus(&self->budget, process, focused);
+	}
+}
+
 static void sample_tasks(struct collector *collector, const struct sink *sink,
 			 struct sample *sample)
 {
@@ -310,6 +326,7 @@ static void sample_tasks(struct collector *collector, const struct sink *sink,
 	if (unattributed_ns)
 		buffer_send_unattributed(&self->buffer, unattributed_ns, DELTA_EVERYWHERE);
 	budget_settle(&self->budget);
+	follow_focus(self);
 	census_sweep(&self->census);
 	if (self->offers_due)
 		self->offers_due = !work_a_slice(self, offer);
@@ -388,6 +405,7 @@ static void stop_tasks(struct collector *collector)
 		vec_free(&process->threads);
 		process->refusal = MISSING_NOT;
 		process->retry_ticks = 0;
+		process->focused = false;
 	}
 	buffer_free(&self->buffer);
 }
@@ -400,8 +418,9 @@ static void destroy_tasks(struct collector *collector)
 
 struct collector *collector_new_tracker(const struct scope *scope, const struct access *access)
 {
-	static const struct collector_ops ops = {
-		"task", start_tasks, prepare_tasks, sample_tasks, stop_tasks, NULL, destroy_tasks};
+	static const struct collector_ops ops = {"task",	false,	      start_tasks,
+						 prepare_tasks, sample_tasks, stop_tasks,
+						 NULL,		destroy_tasks};
 	struct task_collector *self = xcalloc(1, sizeof *self);
 
 	self->base = (struct collector){.ops = &ops, .scope = scope, .access = access};

@@ -1,8 +1,20 @@
 #include "pmutop/model/settings.h"
 
 #include <errno.h>
+#include <string.h>
 
 #include "pmutop/base/text.h"
+
+bool settings_add_event(struct settings *settings, const char *text)
+{
+	size_t length = strlen(settings->events);
+
+	if (length + strlen(text) + 2 > sizeof settings->events)
+		return false;
+	snprintf(settings->events + length, sizeof settings->events - length, "%s%s",
+		 length ? "," : "", text);
+	return true;
+}
 
 int settings_parse_delay(double *delay, const char *text, struct diag *diag)
 {

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "pmutop/proc/cgroup_name.h"
+#include "tree.h"
 
 enum {
 	LINGER_TICKS = 3, /* so that a row does not flicker, and a brief process can be read */
@@ -76,13 +77,40 @@ void table_set_plan(struct table *table, const struct plan *plan)
 	table->summary_seconds = 0;
 	table->measured = false;
 	tally_evaluate(table->summary, plan, 1, table->idle_values);
+	lately_free(&table->lately);
+	if (table->detail)
+		table_set_plan(table->detail, plan);
 }
 
 void table_regroup(struct table *table, enum grouping by)
 {
+	table_open(table, NULL);
+	lately_free(&table->lately);
 	table->by = by;
 	map_free(&table->rows, free_row);
 	vec_free(&table->recent);
+}
+
+struct map_key table_process_key(const struct row *row)
+{
+	return table_key(BY_PROCESS,
+			 &(struct task){.pid = row->pid, .start = row->start, .comm = row->name});
+}
+
+void table_open(struct table *table, const struct row *row)
+{
+	if (table->detail)
+		table_free(table->detail);
+	free(table->detail);
+	table->detail = NULL;
+	if (!row)
+		return;
+	table->opened = row->key;
+	table->opened_process = table_process_key(row);
+	table->detail = xcalloc(1, sizeof *table->detail);
+	table->detail->by = grouping_has_ids(table->by) ? BY_THREAD : BY_PROCESS;
+	table->detail->keeps_history = true;
+	table_set_plan(table->detail, table->plan);
 }
 
 void table_free(struct table *table)
@@ -91,6 +119,7 @@ void table_free(struct table *table)
 	release_figures(&table->total);
 	free(table->summary);
 	free(table->idle_values);
+	vec_free(&table->cpu_shares);
 	*table = (struct table){0};
 }
 
@@ -178,12 +207,27 @@ static bool has_work(const struct delta *delta, const struct plan *plan)
 	return delta->cpu_ns;
 }
 
+static void take_delta(void *context, const struct delta *delta);
+
+/* The detail's total is kept apart, from the opened row itself. */
+static void pass_to_detail(struct table *table, const struct delta *delta, struct map_key key)
+{
+	bool sibling = table->by == BY_THREAD &&
+		       map_key_equal(table_key(BY_PROCESS, &delta->task), table->opened_process);
+	struct delta part = *delta;
+
+	part.use = DELTA_ROWS_ONLY;
+	if ((delta->use == DELTA_DETAIL_ONLY || sibling || map_key_equal(key, table->opened)) &&
+	    (delta->task.tid || table->detail->by != BY_THREAD))
+		take_delta(table->detail, &part);
+}
+
 static void take_delta(void *context, const struct delta *delta)
 {
 	struct table *table = context;
 	const struct task *task = &delta->task;
 
-	if (delta->use != DELTA_ROWS_ONLY)
+	if (delta->use == DELTA_EVERYWHERE || delta->use == DELTA_TOTAL_ONLY)
 		tally_add(table->total.tally, table->plan, delta);
 	if (delta->use == DELTA_TOTAL_ONLY)
 		return;
@@ -192,6 +236,10 @@ static void take_delta(void *context, const struct delta *delta)
 	struct row *row = table_find(table, key);
 	bool worked = has_work(delta, table->plan);
 
+	if (table->detail)
+		pass_to_detail(table, delta, key);
+	if (delta->use == DELTA_DETAIL_ONLY)
+		return;
 	/* The exit of a task that was not on show is no news. */
 	if (!worked && (task->exited || task->thread_exited) &&
 	    !(row && row->listed && grouping_has_ids(table->by)))
@@ -213,6 +261,8 @@ static void take_delta(void *context, const struct delta *delta)
 
 struct sink table_begin(struct table *table)
 {
+	if (table->detail)
+		table_begin(table->detail);
 	table->tick++;
 	memset(table->total.tally, 0, tally_size(table->plan));
 	return (struct sink){take_delta, table};
@@ -228,8 +278,10 @@ static void evaluate(struct table *table, struct row *row, size_t history_length
 		return;
 	}
 	tally_evaluate(row->tally, table->plan, table->sample.seconds, row->values);
-	if (table->keeps_history)
-		history_add(&row->history, table->tick, row->values, columns, history_length);
+	if (!table->keeps_history)
+		return;
+	history_add(&row->history, table->tick, row->values, columns, history_length);
+	lately_add(&table->lately, table->plan, row_label(row), row->tally, table->sample.seconds);
 }
 
 /* A row that is no longer listed is kept for its history, in case it wakes. */
@@ -255,13 +307,43 @@ static size_t history_length(const struct table *table)
 					  : HISTORY_LONGEST;
 }
 
+bool table_is_lively(const struct table *table, const struct row *row)
+{
+	uint32_t linger = table->keeps_history ? LINGER_TICKS : 1;
+
+	return row->held || row->pinned ||
+	       (row->active_tick && table->tick - row->active_tick < linger);
+}
+
+static void take_sample(struct table *table, const struct sample *sample)
+{
+	table->sample = *sample;
+	table->measured = true;
+	table->times[table->tick % HISTORY_LONGEST] =
+		(double)sample->time.tv_sec + (double)sample->time.tv_nsec / 1e9;
+	table->cpu_shares.count = 0;
+	for (size_t cpu = 0; cpu < sample->cpu_count; cpu++)
+		vec_push(&table->cpu_shares, sample->cpu_shares[cpu]);
+	table->sample.cpu_shares = table->cpu_shares.items;
+	lately_begin_tick(&table->lately, sample->seconds);
+}
+
+static void end_detail(struct table *table)
+{
+	const struct row *opened = table_find(table, table->opened);
+
+	if (opened && opened->listed)
+		tally_merge(table->detail->total.tally, opened->tally, table->plan);
+	table_end(table->detail, &table->sample);
+}
+
 void table_end(struct table *table, const struct sample *sample)
 {
 	size_t kept = 0, length = history_length(table), before = table->recent.count;
-	uint32_t linger = table->keeps_history ? LINGER_TICKS : 1;
 
-	table->sample = *sample;
-	table->measured = true;
+	take_sample(table, sample);
+	if (table->tree)
+		tree_add_up(table);
 	table->total.active_tick = table->tick;
 	evaluate(table, &table->total, HISTORY_LONGEST);
 	tally_merge(table->summary, table->total.tally, table->plan);
@@ -269,14 +351,15 @@ void table_end(struct table *table, const struct sample *sample)
 	vec_each(item, &table->recent) {
 		struct row *row = *item;
 
-		row->listed = row->held || row->seen_tick == table->tick ||
-			      (row->active_tick && table->tick - row->active_tick < linger);
+		row->listed = row->seen_tick == table->tick || table_is_lively(table, row);
 		if (row->listed) {
 			evaluate(table, row, row->held ? HISTORY_LONGEST : length);
 			table->recent.items[kept++] = row;
 		}
 	}
 	table->recent.count = kept;
+	if (table->detail)
+		end_detail(table);
 	if (table->tick % SWEEP_TICKS == 0 || before - kept > MOST_DORMANT_ROWS / 4)
 		map_retain(&table->rows, keep_if_useful, table);
 }

@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "tree.h"
+
 static const struct {
 	const char *name;
 	int sort;
@@ -72,9 +74,10 @@ static int compare_rows(const void *first, const void *second, void *context)
 {
 	const struct row *a = *(struct row *const *)first, *b = *(struct row *const *)second;
 	const struct view *view = context;
-	int order = view->sort < 0
-			    ? 0
-			    : !!a->values[view->sort].missing - !!b->values[view->sort].missing;
+	int order = b->pinned - a->pinned;
+
+	if (!order && view->sort >= 0)
+		order = !!a->values[view->sort].missing - !!b->values[view->sort].missing;
 
 	if (!order)
 		order = compare_by_key(a, b, view->sort) * (view->reverse ? -1 : 1);
@@ -85,15 +88,24 @@ static int compare_rows(const void *first, const void *second, void *context)
 	return order ? order : strcmp(a->name, b->name);
 }
 
+static bool is_shown(const struct table *table, const struct row *row, const struct view *view)
+{
+	if (view->hide_idle && !table_is_lively(table, row))
+		return false;
+	return row->pinned || !view->filter || !*view->filter || passes(row, view->filter);
+}
+
 void view_arrange(row_list *rows, const struct table *table, const struct view *view)
 {
 	struct view order = *view;
 
 	rows->count = 0;
 	vec_each(row, &table->recent)
-		if (!view->filter || !*view->filter || passes(*row, view->filter))
+		if (is_shown(table, *row, view))
 			vec_push(rows, *row);
 	if (rows->count)
 		qsort_r((void *)rows->items, rows->count, sizeof(struct row *), compare_rows,
 			&order);
+	if (table->tree)
+		tree_order(rows);
 }

@@ -10,6 +10,8 @@
 
 enum { READ_ATTEMPTS = 64, MAX_CPUS = 8192 };
 
+const char *const count_mode_names[MODE_ALL + 1] = {"user", "all"};
+
 static struct perf_event_attr describe(const struct event_code *event,
 				       const struct group_target *target, bool leads)
 {

@@ -115,6 +115,7 @@ static json_t *describe_count(const struct plan *plan, const struct plan_count *
 	json_t *object = alloc_check(json_object());
 
 	put(object, "name", text(count->name));
+	put(object, "perf", text(count->spelling));
 
 	json_t *slots = nest(object, "slots", json_array());
 
@@ -159,9 +160,10 @@ static void print_header(FILE *out, const struct report *report, const struct ta
 	put(header, "host", text(status->host));
 	put(header, "cpu", text(status->cpu_id));
 	put(header, "cpu_title", text(status->cpu_title));
+	put(header, "cache_level", text(table->plan->machine->kinds[0].cache_level));
 	put(header, "cpu_count", json_integer(status->cpu_count));
 	put(header, "collector", text(status->collector));
-	put(header, "mode", text(table->plan->mode == MODE_ALL ? "all" : "user"));
+	put(header, "mode", text(count_mode_names[table->plan->mode]));
 	put(header, "by", text(grouping_names[table->by]));
 	put(header, "delay", json_real(status->delay));
 	if (report->command)

@@ -12,7 +12,7 @@
 static const char *const builtin_order[] = {"overview", "cache", "branch",  "tlb",
 					    "ports",	"flops", "topdown", "os"};
 
-static int find_set(const struct catalog *catalog, const char *name)
+int catalog_find_set(const struct catalog *catalog, const char *name)
 {
 	for (size_t i = 0; i < catalog->sets.count; i++)
 		if (!strcasecmp(catalog->sets.items[i]->name, name))
@@ -23,7 +23,7 @@ static int find_set(const struct catalog *catalog, const char *name)
 /* A set takes the place of an earlier one with its name. */
 static int place_set(struct catalog *catalog, const struct set *set)
 {
-	int index = find_set(catalog, set->name);
+	int index = catalog_find_set(catalog, set->name);
 
 	if (index >= 0) {
 		catalog->sets.items[index] = set;
@@ -51,8 +51,10 @@ static bool is_cpu_file(const struct ini_file *ini)
 	return ini_find_section(ini, "cpu") || ini_find_section(ini, "chips");
 }
 
-static int add_either(struct catalog *catalog, const struct ini_file *ini, struct diag *diag)
+static int add_file(struct catalog *catalog, const struct ini_file *ini, struct diag *diag)
 {
+	if (ini_find_section(ini, "verdicts") || ini_find_section(ini, "verdict"))
+		return rules_parse(&catalog->rules, ini, &catalog->arena, diag);
 	return is_cpu_file(ini) ? cpu_files_add(&catalog->cpus, ini, diag)
 				: add_set(catalog, ini, diag);
 }
@@ -72,7 +74,7 @@ int catalog_load_builtin(struct catalog *catalog, struct diag *diag)
 					    &catalog->arena, diag);
 
 		ini.builtin = true;
-		if (result || add_either(catalog, &ini, diag) < 0)
+		if (result || add_file(catalog, &ini, diag) < 0)
 			return -EINVAL;
 	}
 	return 0;
@@ -95,12 +97,14 @@ static void load_folder(struct catalog *catalog, const char *root, const char *s
 		struct stat status;
 		struct diag diag;
 
+		if (!*subfolder && !strcmp(*name, SETTINGS_FILE))
+			continue;
 		/* Opening a FIFO would wait for ever. */
 		if (!text_ends_with(*name, ".ini") ||
 		    (!stat(path, &status) && !S_ISREG(status.st_mode)))
 			continue;
 		if (ini_read_file(&ini, path, &catalog->arena, &diag) ||
-		    add_either(catalog, &ini, &diag) < 0)
+		    add_file(catalog, &ini, &diag) < 0)
 			note_fault(catalog, path, &diag);
 	}
 	vec_free(&names);
@@ -115,6 +119,9 @@ void catalog_load_configured(struct catalog *catalog)
 	if (!config || *config != '/')
 		config = home && *home == '/' ? arena_printf(&catalog->arena, "%s/.config", home)
 					      : NULL;
+
+	if (config)
+		catalog->user_folder = arena_printf(&catalog->arena, "%s/pmutop", config);
 
 	const char *const roots[] = {"/etc", config};
 
@@ -158,7 +165,7 @@ static int add_set_file(struct catalog *catalog, const char *path, struct diag *
 
 int catalog_choose_set(struct catalog *catalog, const char *name, struct diag *diag)
 {
-	int index = find_set(catalog, name);
+	int index = catalog_find_set(catalog, name);
 
 	if (strchr(name, '/') || (index < 0 && text_ends_with(name, ".ini")))
 		return add_set_file(catalog, name, diag);

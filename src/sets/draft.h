@@ -5,7 +5,7 @@
 #include "pmutop/sets/plan.h"
 
 struct draft_event {
-	const char *name;
+	const char *name, *spelling;
 	struct event_code code;
 	int kind;
 	int braces;	      /* the group that it was typed in, or 0 */

@@ -104,6 +104,12 @@ static int find_event(struct draft *draft, const char *name, int kind)
 		note_shortfall(draft, declared ? declared->text : name, event.code.on_core,
 			       draft->diag->text);
 	}
+	event.spelling = declared ? declared->text : definition->encoding;
+	if (machine_is_hybrid(machine) && event.code.on_core &&
+	    event.code.type == machine->kinds[kind].type)
+		event.spelling = arena_printf(&draft->plan->arena, "%s/config=%#llx/",
+					      machine->kinds[kind].pmu,
+					      (unsigned long long)event.code.config[0]);
 	if (!event.code.on_core)
 		event.kind = NO_KIND;
 	if (!error)

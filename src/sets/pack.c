@@ -379,8 +379,10 @@ static void point_at_slots(struct packer *packer, struct formula *formula)
 
 static struct plan_count *count_named(struct plan *plan, const struct draft_event *event)
 {
-	struct plan_count added = {
-		.name = event->name, .on_core = event->code.on_core, .missing = event->missing};
+	struct plan_count added = {.name = event->name,
+				   .spelling = event->spelling,
+				   .on_core = event->code.on_core,
+				   .missing = event->missing};
 
 	vec_each(count, &plan->counts)
 		if (!strcmp(count->name, event->name))

@@ -62,6 +62,14 @@ int plan_find_column(const struct plan *plan, const char *name, struct diag *dia
 	return index;
 }
 
+int plan_column_named(const struct plan *plan, const char *name)
+{
+	for (size_t i = 0; i < plan->columns.count; i++)
+		if (!strcasecmp(plan->columns.items[i].name, name))
+			return (int)i;
+	return -1;
+}
+
 bool plan_uses_core(const struct plan *plan)
 {
 	vec_each(count, &plan->counts)

@@ -4,7 +4,11 @@
 #include "pmutop/base/text.h"
 #include "state.h"
 
-enum { FAR = 1 << 24, EVERYWHERE = PAGE_TABLE | PAGE_HELP };
+enum {
+	FAR = 1 << 24,
+	FIGURES = PAGE_TABLE | PAGE_DETAIL,
+	EVERYWHERE = FIGURES | PAGE_HELP | PAGE_PICKER
+};
 
 void action_choose_set(struct dashboard *dashboard, int index)
 {
@@ -78,20 +82,27 @@ static void step_sort(struct dashboard *dashboard, int key)
 	const struct plan *plan = dashboard->table->plan;
 	VEC(int) order = {0};
 	size_t at = 0;
+	/* The page of one row has no order, so there the keys choose the first chart. */
+	int current = dashboard->page == &table_page ? dashboard->view.sort
+						     : (int)rows_charted_column(dashboard);
 
-	if (grouping_has_ids(dashboard->table->by)) {
+	if (grouping_has_ids(dashboard->table->by) && dashboard->page == &table_page) {
 		vec_push(&order, SORT_ID);
 		vec_push(&order, SORT_USER);
 	}
 	for (size_t i = 0; i < plan->columns.count; i++)
 		if (!plan->columns.items[i].repeats && !plan->columns.items[i].missing)
 			vec_push(&order, (int)i);
-	vec_push(&order, SORT_NAME);
+	if (dashboard->page == &table_page || !order.count)
+		vec_push(&order, SORT_NAME);
 	for (size_t i = 0; i < order.count; i++)
-		at = order.items[i] == dashboard->view.sort ? i : at;
-	action_sort_by(
-		dashboard,
-		order.items[(at + (key == '>' || key == '.' ? 1 : order.count - 1)) % order.count]);
+		at = order.items[i] == current ? i : at;
+	if (key == '>' || key == '.')
+		at = at + 1 < order.count ? at + 1 : 0;
+	else
+		at = (at ? at : order.count) - 1;
+	action_sort_by(dashboard, order.items[at]);
+	dashboard->settings->reverse = false;
 	vec_free(&order);
 }
 
@@ -125,15 +136,14 @@ static int accept_delay(struct dashboard *dashboard, const char *text, struct di
 static void ask(struct dashboard *dashboard, int key)
 {
 	if (key == 'u')
-		prompt_open(dashboard, (struct prompt){.label = "User (blank for all)",
-						       .accept = accept_user});
+		dashboard->prompt =
+			(struct prompt){.label = "User (blank for all)", .accept = accept_user};
 	else if (key == 'd')
-		prompt_open(dashboard, (struct prompt){.label = "Seconds between ticks",
-						       .accept = accept_delay});
+		dashboard->prompt =
+			(struct prompt){.label = "Seconds between ticks", .accept = accept_delay};
 	else
-		prompt_open(
-			dashboard,
-			(struct prompt){.label = "Filter", .accept = accept_filter, .live = true});
+		dashboard->prompt =
+			(struct prompt){.label = "Filter", .accept = accept_filter, .live = true};
 	if (key == '/')
 		text_copy(dashboard->prompt.text, sizeof dashboard->prompt.text,
 			  dashboard->settings->filter);
@@ -149,9 +159,78 @@ static void regroup(struct dashboard *dashboard, int key)
 		cursor_hold(dashboard, GRIP_LOOSE);
 	else
 		cursor_release(dashboard);
+	settings->tree = false;
 	settings->by = key != 'H'		   ? next[settings->by]
 		       : settings->by == BY_THREAD ? BY_PROCESS
 						   : BY_THREAD;
+}
+
+static void toggle_tree(struct dashboard *dashboard, int key)
+{
+	(void)key;
+	cursor_hold(dashboard, GRIP_LOOSE);
+	dashboard->settings->tree ^= true;
+	dashboard->settings->by = BY_PROCESS;
+}
+
+void action_open(struct dashboard *dashboard, int unused)
+{
+	(void)unused;
+	if (!cursor_row(dashboard))
+		return;
+	cursor_hold(dashboard, GRIP_FIRM);
+	table_open(dashboard->table, cursor_row(dashboard));
+	dashboard->page = &detail_page;
+	dashboard->member_top = 0;
+}
+
+static void pin(struct dashboard *dashboard, int key)
+{
+	(void)key;
+	cursor_toggle_pin(dashboard);
+}
+
+static void toggle_baseline(struct dashboard *dashboard, int key)
+{
+	(void)key;
+	if (dashboard->baseline.seconds > 0) {
+		baseline_clear(&dashboard->baseline);
+		return;
+	}
+	baseline_mark(&dashboard->baseline, &dashboard->table->lately, dashboard->table->plan);
+	if (dashboard->baseline.seconds > 0)
+		dashboard_say(dashboard,
+			      "figures are now changes against the last %s, by name; b goes back",
+			      units_duration(dashboard->baseline.seconds).text);
+	else
+		dashboard_say(dashboard, "nothing has been measured yet to compare with");
+}
+
+static void pick_events(struct dashboard *dashboard, int key)
+{
+	(void)key;
+	table_open(dashboard->table, NULL);
+	picker_open(dashboard);
+}
+
+static int accept_set_name(struct dashboard *dashboard, const char *text, struct diag *diag)
+{
+	(void)diag;
+	text_copy(dashboard->settings->save_events_as, sizeof dashboard->settings->save_events_as,
+		  text);
+	picker_close(dashboard);
+	return 0;
+}
+
+static void save(struct dashboard *dashboard, int key)
+{
+	if (key == 'W')
+		dashboard->settings->save = true;
+	else if (*dashboard->settings->events)
+		dashboard->prompt =
+			(struct prompt){.label = "Name for the new set", .accept = accept_set_name};
+	else
+		dashboard_say(dashboard, "no events are picked; e picks some");
 }
 
 static void toggle(struct dashboard *dashboard, int key)
@@ -166,6 +245,7 @@ static void toggle(struct dashboard *dashboard, int key)
 		settings->mode = settings->mode == MODE_ALL ? MODE_USER : MODE_ALL;
 	else
 		settings->paused ^= true;
+	settings->chose_mode |= key == 'K';
 }
 
 static void step_delay(struct dashboard *dashboard, int key)
@@ -180,22 +260,30 @@ static void step_delay(struct dashboard *dashboard, int key)
 	dashboard->settings->delay = steps[i];
 }
 
-static void show_help(struct dashboard *dashboard, int key)
-{
-	(void)key;
-	dashboard->page = dashboard->page == &help_page ? &table_page : &help_page;
-	dashboard->help_top = 0;
-}
-
 static void go_back(struct dashboard *dashboard, int key)
 {
 	(void)key;
-	if (dashboard->page != &table_page)
-		dashboard->page = &table_page;
+	if (dashboard->page == &help_page)
+		dashboard->page = dashboard->picker	     ? &picker_page
+				  : dashboard->table->detail ? &detail_page
+							     : &table_page;
+	else if (dashboard->page == &picker_page)
+		picker_close(dashboard);
+	else if (dashboard->page == &detail_page)
+		table_open(dashboard->table, NULL);
 	else if (*dashboard->settings->filter)
 		dashboard->settings->filter[0] = '\0';
 	else
 		cursor_release(dashboard);
+}
+
+static void show_help(struct dashboard *dashboard, int key)
+{
+	dashboard->help_top = 0;
+	if (dashboard->page == &help_page)
+		go_back(dashboard, key);
+	else
+		dashboard->page = &help_page;
 }
 
 static void repaint(struct dashboard *dashboard, int key)
@@ -228,12 +316,14 @@ const struct action actions[] = {
 	 PAGE_TABLE,
 	 move_sideways,
 	 "scroll the columns"},
+	{"Enter", {'\r', '\n', FN(KEY_ENTER)}, PAGE_TABLE, action_open, "open the process"},
 	{"Esc", {KEY_ESCAPE}, EVERYWHERE, go_back, "back; clear the filter"},
-	{"< >", {'<', '>', ',', '.'}, PAGE_TABLE, step_sort, "change the sort column"},
+	{"< >", {'<', '>', ',', '.'}, FIGURES, step_sort, "sort or chart column"},
 	{"R I", {'R', 'I'}, PAGE_TABLE, reverse_sort, "reverse the order"},
 	{"/", {'/'}, PAGE_TABLE, ask, "filter by text"},
 	{"u", {'u'}, PAGE_TABLE, ask, "filter by user"},
 	{"H", {'H'}, PAGE_TABLE, regroup, "threads or processes"},
+	{"t", {'t'}, PAGE_TABLE, toggle_tree, "tree, with subtree sums"},
 	{"g", {'g'}, PAGE_TABLE, regroup, "group: cgroup/user/name"},
 	{"i", {'i'}, PAGE_TABLE, toggle, "show idle rows"},
 	{"c", {'c'}, PAGE_TABLE, toggle, "show command lines"},
@@ -241,6 +331,11 @@ const struct action actions[] = {
 	{"p Z", {'p', 'Z'}, EVERYWHERE, toggle, "pause or resume"},
 	{"+ -", {'+', '=', '-'}, EVERYWHERE, step_delay, "longer or shorter ticks"},
 	{"d", {'d'}, EVERYWHERE, ask, "type the interval"},
+	{"Space", {' '}, PAGE_TABLE, pin, "pin the process"},
+	{"b", {'b'}, FIGURES, toggle_baseline, "set or clear a baseline"},
+	{"e", {'e'}, FIGURES, pick_events, "pick events"},
+	{"S F2", {'S', FN(KEY_F(2))}, FIGURES | PAGE_PICKER, save, "save them as a set"},
+	{"W", {'W'}, EVERYWHERE, save, "save the settings"},
 	{"Ctrl-L", {'\f'}, EVERYWHERE, repaint, "repaint the screen"},
 	{"? h F1", {'?', 'h', FN(KEY_F(1))}, EVERYWHERE, show_help, "help, with formulas"},
 	{"q F10 Ctrl-C", {'q', FN(KEY_F(10)), 3}, EVERYWHERE, quit, "quit"},

@@ -27,9 +27,7 @@ void cursor_hold(struct dashboard *dashboard, enum grip grip)
 	let_go(dashboard);
 	cursor->grip = grip > cursor->grip ? grip : cursor->grip;
 	cursor->key = row->key;
-	cursor->process_key =
-		table_key(BY_PROCESS,
-			  &(struct task){.pid = row->pid, .start = row->start, .comm = row->name});
+	cursor->process_key = table_process_key(row);
 	row->held = cursor->grip == GRIP_FIRM;
 }
 
@@ -48,6 +46,31 @@ void cursor_move(struct dashboard *dashboard, int lines_down)
 	cursor_hold(dashboard, GRIP_FIRM);
 }
 
+void cursor_scroll(struct cursor *cursor, size_t count, size_t height)
+{
+	if (cursor->top + height > count)
+		cursor->top = count > height ? count - height : 0;
+	if (cursor->index < cursor->top)
+		cursor->top = cursor->index;
+	if (cursor->index >= cursor->top + height)
+		cursor->top = cursor->index + 1 - height;
+}
+
+void cursor_toggle_pin(struct dashboard *dashboard)
+{
+	struct row *row = cursor_row(dashboard);
+
+	if (!row)
+		return;
+	cursor_hold(dashboard, GRIP_FIRM);
+	row->pinned ^= true;
+	for (size_t i = dashboard->pins.count; i--;)
+		if (map_key_equal(dashboard->pins.items[i], row->key))
+			vec_remove(&dashboard->pins, i);
+	if (row->pinned)
+		vec_push(&dashboard->pins, row->key);
+}
+
 /* The row itself, or else one of the same process, as after a switch to threads. */
 static bool find_row(struct dashboard *dashboard)
 {
@@ -59,8 +82,7 @@ static bool find_row(struct dashboard *dashboard)
 		bool same = map_key_equal(row->key, cursor->key);
 
 		if (same ||
-		    (row->pid && map_key_equal((struct map_key){row->start, (uint64_t)row->pid},
-					       cursor->process_key))) {
+		    (row->pid && map_key_equal(table_process_key(row), cursor->process_key))) {
 			cursor->index = i;
 			found = true;
 		}
@@ -76,7 +98,16 @@ void cursor_arrange(struct dashboard *dashboard)
 	struct cursor *cursor = &dashboard->cursor;
 	struct diag unused;
 
-	dashboard->view = (struct view){.reverse = settings->reverse, .filter = settings->filter};
+	dashboard->view = (struct view){.reverse = settings->reverse,
+					.filter = settings->filter,
+					.hide_idle = settings->tree && !settings->idle};
+	/* Rows are made anew after a change of grouping. */
+	vec_each(key, &dashboard->pins) {
+		struct row *row = table_find(dashboard->table, *key);
+
+		if (row)
+			row->pinned = true;
+	}
 	if (*settings->sort)
 		view_find_sort(&dashboard->view.sort, dashboard->table->plan, settings->sort,
 			       &unused);
@@ -84,6 +115,9 @@ void cursor_arrange(struct dashboard *dashboard)
 	if (settings->command_lines && *settings->filter)
 		vec_each(row, &dashboard->table->recent)
 			row_command_line(*row);
+	/* An opened row stays the selected one, even if it takes a name that the filter hides. */
+	if (dashboard->table->detail)
+		dashboard->view.filter = NULL;
 	view_arrange(&dashboard->rows, dashboard->table, &dashboard->view);
 	if (!cursor->grip)
 		return;

@@ -33,6 +33,9 @@ void dashboard_close(struct dashboard *dashboard)
 	if (!dashboard)
 		return;
 	terminal_close();
+	picker_close(dashboard);
+	baseline_clear(&dashboard->baseline);
+	vec_free(&dashboard->pins);
 	vec_free(&dashboard->rows);
 	vec_free(&dashboard->hotspots);
 	free(dashboard);
@@ -70,6 +73,56 @@ void dashboard_hotspot(struct dashboard *dashboard, const struct pen *pen, int l
 		       void (*click)(struct dashboard *, int), int argument)
 {
 	vec_push(&dashboard->hotspots, (struct hotspot){pen->y, left, pen->x, click, argument});
+}
+
+struct value dashboard_baseline(const struct dashboard *dashboard, const struct row *row,
+				size_t column)
+{
+	return baseline_value(&dashboard->baseline, row_label(row),
+			      dashboard->table->plan->columns.items[column].name);
+}
+
+struct short_text dashboard_figure(const struct dashboard *dashboard, const struct row *row,
+				   size_t column)
+{
+	enum unit unit = dashboard->table->plan->columns.items[column].unit;
+	struct value now = row->values[column];
+
+	if (dashboard->baseline.seconds == 0 || now.missing)
+		return units_value(now, unit);
+
+	struct value before = dashboard_baseline(dashboard, row, column);
+
+	return before.missing ? units_value(now, unit) : baseline_change(before, now, unit);
+}
+
+size_t dashboard_leading_columns(const struct dashboard *dashboard, size_t *chosen, size_t most)
+{
+	const struct plan *plan = dashboard->table->plan;
+	size_t count = 0, charted = rows_charted_column(dashboard);
+
+	for (int priority = 10; priority >= 0; priority--) {
+		for (size_t i = 0; i < plan->columns.count && count < most; i++) {
+			const struct plan_column *column = &plan->columns.items[i];
+
+			if ((i == charted ? 10 : column->priority) == priority &&
+			    !column->missing && !column->repeats)
+				chosen[count++] = i;
+		}
+	}
+	return count;
+}
+
+/* The page of an opened row needs that row, which a change of grouping drops. */
+static void check_page(struct dashboard *dashboard)
+{
+	struct table *table = dashboard->table;
+
+	if (table->detail && !table_find(table, table->opened))
+		table_open(table, NULL);
+	if (dashboard->page == &detail_page && !table->detail)
+		dashboard->page = &table_page;
+	cursor_arrange(dashboard);
 }
 
 static void handle_mouse(struct dashboard *dashboard)
@@ -118,12 +171,12 @@ enum key_result dashboard_read_key(struct dashboard *dashboard)
 	int key = kind == KEY_CODE_YES ? FUNCTION_KEY((int)code) : (int)code;
 
 	dashboard->message_until = 0;
-	cursor_arrange(dashboard);
+	check_page(dashboard);
 	if (key == FUNCTION_KEY(KEY_MOUSE))
 		handle_mouse(dashboard);
 	else if (dashboard->prompt.label)
 		prompt_key(dashboard, key);
-	else
+	else if (!dashboard->page->take_key || !dashboard->page->take_key(dashboard, key))
 		run_action(dashboard, key);
 	if (key != FUNCTION_KEY(KEY_MOUSE))
 		dashboard->hotspots.count = 0;
@@ -135,7 +188,7 @@ void dashboard_draw(struct dashboard *dashboard)
 	struct band band = {0, LINES};
 
 	dashboard->hotspots.count = 0;
-	cursor_arrange(dashboard);
+	check_page(dashboard);
 	attrset(A_NORMAL);
 	erase();
 	if (dashboard->page != &help_page)

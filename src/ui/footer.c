@@ -29,64 +29,12 @@ static void draw_hints(const struct dashboard *dashboard, int y)
 	free(copy);
 }
 
-/* Says what the marks in the row mean, beginning with the gravest. */
-static void explain_marks(struct pen *pen, const struct table *table, struct row *row)
-{
-	const struct plan_column *lacking = NULL, *partial = NULL;
-	enum missing worst = MISSING_ZERO_DENOMINATOR;
-	float coverage = 1;
-
-	for (size_t i = 0; i < table->plan->columns.count; i++) {
-		const struct plan_column *column = &table->plan->columns.items[i];
-		struct value value = row->values[i];
-
-		if (!column->missing && value.missing > worst) {
-			worst = value.missing;
-			lacking = column;
-		}
-		if (!value.missing && value.coverage < coverage)
-			coverage = value.coverage;
-		partial = partial || !column->only ? partial : column;
-	}
-	if (row->active_tick != table->tick)
-		pen_text(pen, INK_FAINT, row->exited ? "has exited" : "idle");
-	else if (lacking)
-		pen_format(pen, INK_WARNING, "no %s: %s", lacking->header,
-			   missing_explanation(worst));
-	else if (coverage < 1)
-		pen_format(pen, INK_FAINT, "~ marks estimates, from %.0f%% of the time or more",
-			   100.0 * coverage);
-	else if (partial)
-		pen_format(pen, INK_FAINT, "* marks columns that are %s only", partial->only);
-	else
-		pen_cell(pen, INK_FAINT,
-			 row->pid      ? row_command_line(row)
-			 : row->cgroup ? row->cgroup
-				       : "",
-			 -pen_room(pen));
-}
-
-static void draw_selection(struct dashboard *dashboard, int y)
-{
-	const struct settings *settings = dashboard->settings;
-	struct row *row = cursor_row(dashboard);
-	struct pen pen = pen_at(y);
-
-	if (*settings->filter)
-		pen_format(&pen, INK_WARNING, " [/%s]", settings->filter);
-	if (settings->user != NO_USER)
-		pen_format(&pen, INK_WARNING, " [user %s]", user_name(settings->user));
-	if (!row || !dashboard->table->measured)
-		return;
-	pen_format(&pen, INK_STRONG, " %s", row->name);
-	if (row->pid)
-		pen_format(&pen, INK_STRONG, " %d", row->tid);
-	pen_text(&pen, INK_STRONG, ": ");
-	explain_marks(&pen, dashboard->table, row);
-}
-
 void footer_draw(struct dashboard *dashboard, struct band *band)
 {
+	int height = LINES < 9 || !(dashboard->page->id & (PAGE_TABLE | PAGE_DETAIL)) ? 0
+		     : LINES < 16						      ? 1
+										      : 2;
+
 	if (dashboard->prompt.label)
 		prompt_draw(dashboard, --band->bottom);
 	else if (LINES >= 5)
@@ -97,9 +45,11 @@ void footer_draw(struct dashboard *dashboard, struct band *band)
 		int count = pen_paragraph(pen, INK_WARNING, dashboard->message,
 					  LINES >= 16 ? MESSAGE_LINES : 1);
 
-		pen.y = band->bottom -= count;
+		pen.y = band->bottom - count;
+		height = count > height ? count : height;
 		pen_paragraph(pen, INK_WARNING, dashboard->message, count);
-	} else if (LINES >= 9 && dashboard->page == &table_page) {
-		draw_selection(dashboard, --band->bottom);
+	} else if (height) {
+		judgement_draw(dashboard, (struct band){band->bottom - height, band->bottom});
 	}
+	band->bottom -= height;
 }

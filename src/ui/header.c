@@ -1,4 +1,5 @@
 /* The lines above the table: where we are, the totals, the tabs and any notice. */
+#include <math.h>
 #include <string.h>
 
 #include "pmutop/base/clock.h"
@@ -10,7 +11,9 @@ enum {
 	FACT_SIZE = 160,
 	MOST_TOTALS = 6,
 	NARROWEST_TOTAL = 24,
-	WIDEST_TOTAL_CHART = 40
+	WIDEST_TOTAL_CHART = 40,
+	NARROWEST_CPU = 14,
+	WIDEST_CPU = 37
 };
 
 struct fact {
@@ -51,6 +54,8 @@ static void gather_facts(struct facts *facts, const struct dashboard *dashboard)
 			 units_number(100 * clock_seconds(sample->overhead_ns) / sample->seconds,
 				      UNIT_PERCENT)
 				 .text);
+	if (dashboard->baseline.seconds > 0)
+		text_copy(add_fact(facts, 10, INK_OTHER), FACT_SIZE, "vs BASELINE");
 	if (settings->paused)
 		text_copy(add_fact(facts, 10, INK_WARNING), FACT_SIZE, "PAUSED");
 }
@@ -88,38 +93,15 @@ static void draw_title(const struct dashboard *dashboard, int y)
 	pen_cell(&pen, INK_FAINT, clock, pen_room(&pen));
 }
 
-/* The charted column and then the most important ones, in the order of the table. */
-static size_t choose_totals(const struct dashboard *dashboard, size_t *chosen, size_t most)
+static void draw_total(const struct dashboard *dashboard, struct pen pen, size_t index)
 {
-	const struct plan *plan = dashboard->table->plan;
-	size_t count = 0, charted = rows_charted_column(dashboard);
-
-	for (int priority = 10; priority >= 0; priority--) {
-		for (size_t i = 0; i < plan->columns.count && count < most; i++) {
-			const struct plan_column *column = &plan->columns.items[i];
-
-			if ((i == charted ? 10 : column->priority) != priority || column->missing ||
-			    column->repeats)
-				continue;
-
-			size_t at = count++;
-
-			for (; at && chosen[at - 1] > i; at--)
-				chosen[at] = chosen[at - 1];
-			chosen[at] = i;
-		}
-	}
-	return count;
-}
-
-static void draw_total(const struct table *table, struct pen pen, size_t index)
-{
+	const struct table *table = dashboard->table;
 	const struct plan_column *column = &table->plan->columns.items[index];
 	float series[WIDEST_TOTAL_CHART];
 
 	pen_format(&pen, INK_FAINT, "%s%s", column->header, column->only ? "*" : "");
 	pen_format(&pen, INK_STRONG, " %*s ", UNITS_WIDTH - 1,
-		   units_value(table->total.values[index], column->unit).text);
+		   dashboard_figure(dashboard, &table->total, index).text);
 
 	int width = pen_room(&pen) < WIDEST_TOTAL_CHART ? pen_room(&pen) : WIDEST_TOTAL_CHART;
 
@@ -131,19 +113,60 @@ static void draw_totals(const struct dashboard *dashboard, int y)
 {
 	size_t chosen[MOST_TOTALS],
 		most = (size_t)(COLS / (COLS > 100 ? 3 * NARROWEST_TOTAL / 2 : NARROWEST_TOTAL));
-	size_t count = choose_totals(dashboard, chosen,
-				     most < 1		  ? 1
-				     : most < MOST_TOTALS ? most
-							  : MOST_TOTALS);
+	size_t count = dashboard_leading_columns(dashboard, chosen,
+						 most < 1	      ? 1
+						 : most < MOST_TOTALS ? most
+								      : MOST_TOTALS);
 
 	for (size_t i = 0; i < count; i++) {
 		int width = COLS / (int)count;
 
-		draw_total(dashboard->table,
+		draw_total(dashboard,
 			   (struct pen){.y = y,
 					.x = 1 + (int)i * width,
 					.end = ((int)i + 1) * width - 1},
 			   chosen[i]);
+	}
+}
+
+/* With many CPUs each has one cell, and with very many a cell shows the busiest of several. */
+static void draw_cpus(const struct sample *sample, int y)
+{
+	struct pen pen = pen_at(y);
+
+	pen_text(&pen, INK_FAINT, " CPU ");
+
+	int count = (int)sample->cpu_count,
+	    each = pen_room(&pen) / count < WIDEST_CPU ? pen_room(&pen) / count : WIDEST_CPU;
+	int together = each || pen_room(&pen) < 2
+			       ? 1
+			       : (count + pen_room(&pen) - 2) / (pen_room(&pen) - 1);
+
+	for (int cpu = 0; cpu < count; cpu += together) {
+		float share = together > 1
+				      ? series_peak(sample->cpu_shares + cpu,
+						    count - cpu < together ? count - cpu : together)
+				      : sample->cpu_shares[cpu];
+		struct pen cell = {.y = y, .x = pen.x, .end = pen.x + each - 2};
+
+		if (each < NARROWEST_CPU) {
+			pen_sparkline(&pen, INK_CHART, &share, 1, 1);
+			pen_space(&pen, INK_PLAIN, each >= 2);
+			continue;
+		}
+		pen.x += each;
+		pen_format(&cell, INK_FAINT, "%d ", cpu);
+		if (isnan(share)) {
+			pen_text(&cell, INK_FAINT, "offline");
+			continue;
+		}
+
+		int room = pen_room(&cell) - (int)strlen(" 100%"),
+		    filled = (int)lroundf(share * (float)room);
+
+		pen_repeat(&cell, INK_CHART, glyphs->bar, filled);
+		pen_repeat(&cell, INK_FAINT, glyphs->track, room - filled);
+		pen_format(&cell, INK_PLAIN, " %3.0f%%", 100.0 * share);
 	}
 }
 
@@ -206,10 +229,12 @@ void header_draw(struct dashboard *dashboard, struct band *band)
 {
 	if (LINES >= 6)
 		draw_title(dashboard, band->top++);
-	if (LINES >= 10)
+	if (LINES >= 10 && dashboard->page != &detail_page)
 		draw_totals(dashboard, band->top++);
+	if (LINES >= 20 && dashboard->page == &table_page && dashboard->table->sample.cpu_count)
+		draw_cpus(&dashboard->table->sample, band->top++);
 	if (LINES >= 4)
 		draw_tabs(dashboard, band->top++);
-	if (LINES >= 8)
+	if (LINES >= (dashboard->page == &detail_page ? 30 : 8))
 		band->top += draw_notice(dashboard, band->top, LINES >= 16 ? 2 : 1);
 }

@@ -106,6 +106,7 @@ static void write_remarks(struct sheet *sheet, const struct status *status)
 	write_entry(sheet, "-", INK_PLAIN, "No value; select the row and this page says why");
 	write_entry(sheet, "*", INK_PLAIN, "Counted on only some kinds of core");
 	write_entry(sheet, "+N>", INK_PLAIN, "N more columns; the Right key scrolls to them");
+	write_entry(sheet, "+12% x14", INK_PLAIN, "A change against the baseline");
 	write_heading(sheet, "This machine", status->cpu_id);
 	for (size_t i = 0; i < NOTICE_KINDS; i++)
 		if (status->notices[i])
@@ -146,5 +147,5 @@ static void scroll_help(struct dashboard *dashboard, int lines_down)
 		dashboard->help_top + lines_down > 0 ? dashboard->help_top + lines_down : 0;
 }
 
-const struct page help_page = {PAGE_HELP, draw_help, scroll_help,
+const struct page help_page = {PAGE_HELP, draw_help, scroll_help, NULL,
 			       "Up/Down scroll|PgDn more|Esc back|q quit"};

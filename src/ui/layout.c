@@ -11,6 +11,7 @@ enum {
 	NARROWEST_CHART = 6,
 	USUAL_CHART = 12,
 	WIDEST_CHART = 60,
+	ROOMY = 24, /* with this much left for the sparkline, columns get a wider gap */
 	NARROWEST_NAME = 9,
 	USUAL_NAME = 15,
 	/* Columns from this priority up are worth a cramped name and sparkline. */
@@ -30,13 +31,15 @@ static int measure(const struct dashboard *dashboard, size_t index, struct row *
 	int width =
 		text_width(column->header) + !!column->only + (dashboard->view.sort == (int)index);
 
+	/* One space would not part a header of two words from its neighbour. */
+	width += strchr(column->header, ' ') != NULL;
 	width = width > WIDEST_COLUMN ? WIDEST_COLUMN : width;
 	width = larger(width, column->unit == UNIT_RATE || column->unit == UNIT_COUNT
 				      ? UNITS_WIDTH
 				      : UNITS_WIDTH - 1);
 	for (size_t i = 0; i < count; i++)
 		width = larger(width,
-			       (int)strlen(units_value(rows[i]->values[index], column->unit).text));
+			       (int)strlen(dashboard_figure(dashboard, rows[i], index).text));
 	return width;
 }
 
@@ -111,26 +114,33 @@ struct layout layout_table(const struct dashboard *dashboard, struct row *const 
 			   int width)
 {
 	struct layout layout = {.id_width = id_width(dashboard)};
-	bool long_names = dashboard->settings->command_lines || dashboard->table->by == BY_CGROUP ||
-			  dashboard->table->by == BY_THREAD;
+	bool long_names = dashboard->settings->command_lines || dashboard->table->tree ||
+			  dashboard->table->by == BY_CGROUP || dashboard->table->by == BY_THREAD;
+
+	int usual_name =
+		long_names && dashboard->table->by != BY_THREAD ? 2 * USUAL_NAME : USUAL_NAME;
 
 	layout.user_width = layout.id_width ? USER_WIDTH : 0;
 	list_columns(&layout, dashboard, rows, count);
-	while (width_used(&layout) + NARROWEST_CHART + 3 + USUAL_NAME > width &&
+	while (width_used(&layout) + NARROWEST_CHART + 3 + usual_name > width &&
 	       drop_one(&layout, ESSENTIAL))
 		continue;
 	while (width_used(&layout) + NARROWEST_CHART + 1 + NARROWEST_NAME > width &&
 	       drop_one(&layout, ALWAYS))
 		continue;
 
+	if (width - width_used(&layout) - (int)layout.columns.count > ROOMY + usual_name)
+		vec_each(column, &layout.columns)
+			column->width++;
+
 	int room = width - width_used(&layout) - 1;
 	int generous =
-		(room - USUAL_NAME) / (long_names ? 4 : 2) + (long_names ? 0 : USUAL_CHART / 2);
+		(room - usual_name) / (long_names ? 4 : 2) + (long_names ? 0 : USUAL_CHART / 2);
 
-	if (room >= USUAL_CHART + USUAL_NAME)
+	if (room >= USUAL_CHART + usual_name)
 		layout.chart_width =
 			generous > WIDEST_CHART ? WIDEST_CHART : larger(generous, USUAL_CHART);
 	else if (room >= NARROWEST_CHART + NARROWEST_NAME)
-		layout.chart_width = larger(room - USUAL_NAME, NARROWEST_CHART);
+		layout.chart_width = larger(room - usual_name, NARROWEST_CHART);
 	return layout;
 }

@@ -74,8 +74,9 @@ void pen_cell(struct pen *pen, enum ink ink, const char *text, int width)
 
 void pen_sparkline(struct pen *pen, enum ink ink, const float *series, int length, float top)
 {
-	/* The last level is left out, so that one row's line does not touch the next. */
-	const float steps = CHART_LEVELS - 2;
+	/* The top levels are left out, so that the lines of steady rows do not merge into a wall.
+	 */
+	const float steps = CHART_LEVELS - 3;
 
 	for (int i = 0; i < length; i++) {
 		float share = top > 0 ? fminf(fmaxf(series[i] / top, 0), 1) : 0;

@@ -9,11 +9,6 @@
 
 #define CONTROL(letter) ((letter)&0x1f)
 
-void prompt_open(struct dashboard *dashboard, struct prompt prompt)
-{
-	dashboard->prompt = prompt;
-}
-
 static void erase_last(char *text)
 {
 	size_t length = strlen(text);
@@ -23,34 +18,46 @@ static void erase_last(char *text)
 	text[length] = '\0';
 }
 
-static void append(struct prompt *prompt, int key)
+static void append(char *text, size_t size, int key)
 {
 	char bytes[MB_LEN_MAX];
-	size_t length = strlen(prompt->text), added = wcrtomb(bytes, (wchar_t)key, &(mbstate_t){0});
+	size_t length = strlen(text), added = wcrtomb(bytes, (wchar_t)key, &(mbstate_t){0});
 
-	if (added <= sizeof bytes && length + added < sizeof prompt->text) {
-		memcpy(prompt->text + length, bytes, added);
-		prompt->text[length + added] = '\0';
+	if (added <= sizeof bytes && length + added < size) {
+		memcpy(text + length, bytes, added);
+		text[length + added] = '\0';
 	}
+}
+
+bool line_edit(char *text, size_t size, int key)
+{
+	if (key == FUNCTION_KEY(KEY_BACKSPACE) || key == '\b' || key == 0x7f)
+		erase_last(text);
+	else if (key == CONTROL('u'))
+		text[0] = '\0';
+	else if (key < FUNCTION_KEY(0) && iswprint((wint_t)key))
+		append(text, size, key);
+	else
+		return false;
+	return true;
+}
+
+bool key_is_enter(int key)
+{
+	return key == '\r' || key == '\n' || key == FUNCTION_KEY(KEY_ENTER);
 }
 
 void prompt_key(struct dashboard *dashboard, int key)
 {
 	struct prompt *prompt = &dashboard->prompt;
-	bool entered = key == '\r' || key == '\n' || key == FUNCTION_KEY(KEY_ENTER);
 	struct diag diag;
 
 	if (key == FUNCTION_KEY(KEY_UP) || key == FUNCTION_KEY(KEY_DOWN))
 		dashboard->page->move_by(dashboard, key == FUNCTION_KEY(KEY_UP) ? -1 : 1);
-	else if (key == FUNCTION_KEY(KEY_BACKSPACE) || key == '\b' || key == 0x7f)
-		erase_last(prompt->text);
-	else if (key == CONTROL('u') || key == KEY_ESCAPE)
-		prompt->text[0] = '\0';
-	else if (key < FUNCTION_KEY(0) && iswprint((wint_t)key))
-		append(prompt, key);
-	if (entered || key == KEY_ESCAPE)
+	line_edit(prompt->text, sizeof prompt->text, key == KEY_ESCAPE ? CONTROL('u') : key);
+	if (key_is_enter(key) || key == KEY_ESCAPE)
 		prompt->label = NULL;
-	if ((entered || prompt->live) && prompt->accept(dashboard, prompt->text, &diag))
+	if ((key_is_enter(key) || prompt->live) && prompt->accept(dashboard, prompt->text, &diag))
 		dashboard_say(dashboard, "%s", diag.text);
 }
 

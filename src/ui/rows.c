@@ -79,6 +79,21 @@ static void draw_headings(struct dashboard *dashboard, const struct layout *layo
 	free(text);
 }
 
+static void draw_branches(struct pen *pen, const struct row *row)
+{
+	/* A deep tree loses its outer levels, so that the name keeps half the room. */
+	int first = row->depth > pen_room(pen) / 4 ? row->depth - pen_room(pen) / 4 + 1 : 1;
+
+	for (int depth = first; depth <= row->depth; depth++) {
+		bool more = depth < 64 && row->more_below >> depth & 1;
+
+		pen_text(pen, INK_FAINT,
+			 depth == row->depth ? (more ? glyphs->branch : glyphs->last_branch)
+			 : more		     ? glyphs->trunk
+					     : "  ");
+	}
+}
+
 static void draw_name(const struct dashboard *dashboard, struct pen *pen, struct row *row,
 		      enum ink ink)
 {
@@ -128,6 +143,16 @@ static void draw_chart(const struct dashboard *dashboard, struct pen *pen, const
 	pen_space(pen, INK_PLAIN, 1);
 }
 
+/* Whether up is good depends on the column, so these are not red and green. */
+static enum ink ink_of_change(struct value before, struct value now)
+{
+	if (before.missing || now.missing)
+		return INK_FAINT;
+	if (fabs(now.number - before.number) <= 0.05 * fabs(before.number))
+		return INK_PLAIN;
+	return now.number > before.number ? INK_WARNING : INK_ACCENT;
+}
+
 static void draw_row(struct dashboard *dashboard, struct pen *pen, const struct layout *layout,
 		     struct row *row, float largest)
 {
@@ -145,13 +170,20 @@ static void draw_row(struct dashboard *dashboard, struct pen *pen, const struct 
 			       : sorted && ink == INK_PLAIN	  ? INK_STRONG
 								  : ink;
 
-		pen_cell(pen, own,
-			 units_value(value, table->plan->columns.items[placed->index].unit).text,
-			 placed->width);
+		struct short_text figure = dashboard_figure(dashboard, row, placed->index);
+
+		if (dashboard->baseline.seconds > 0)
+			own = ink_of_change(dashboard_baseline(dashboard, row, placed->index),
+					    value);
+		pen_cell(pen, own, figure.text, placed->width);
 		pen_space(pen, ink, 1);
 	}
 	if (layout->chart_width)
 		draw_chart(dashboard, pen, row, layout->chart_width, largest);
+	if (table->tree)
+		draw_branches(pen, row);
+	if (row->pinned)
+		pen_format(pen, INK_ACCENT, "%s ", glyphs->pin);
 	draw_name(dashboard, pen, row, ink);
 }
 
@@ -168,19 +200,13 @@ static float largest_charted(const struct dashboard *dashboard, struct row *cons
 	return largest;
 }
 
-static void scroll_to_cursor(struct cursor *cursor, size_t count, size_t height)
-{
-	if (cursor->top + height > count)
-		cursor->top = count > height ? count - height : 0;
-	if (cursor->index < cursor->top)
-		cursor->top = cursor->index;
-	if (cursor->index >= cursor->top + height)
-		cursor->top = cursor->index + 1 - height;
-}
-
 static void click_row(struct dashboard *dashboard, int index)
 {
-	cursor_move(dashboard, index - (int)dashboard->cursor.index);
+	if ((size_t)index == dashboard->cursor.index && dashboard->cursor.grip == GRIP_FIRM &&
+	    dashboard->page == &table_page)
+		action_open(dashboard, 0);
+	else
+		cursor_move(dashboard, index - (int)dashboard->cursor.index);
 }
 
 static const char *explain_emptiness(const struct dashboard *dashboard)
@@ -189,6 +215,8 @@ static const char *explain_emptiness(const struct dashboard *dashboard)
 		return "Paused; p starts counting.";
 	if (!dashboard->table->measured)
 		return "Counting...";
+	if (dashboard->cursor.hidden)
+		return "None has run yet.";
 	if (*dashboard->settings->filter)
 		return "Nothing matches the filter; Esc clears it.";
 	return dashboard->settings->idle ? "No process matches."
@@ -202,7 +230,7 @@ static void draw_table(struct dashboard *dashboard, struct band band)
 	size_t height = (size_t)(band.bottom - band.top - headed), count = dashboard->rows.count;
 
 	dashboard->page_lines = (int)height;
-	scroll_to_cursor(cursor, count, height);
+	cursor_scroll(cursor, count, height);
 
 	size_t shown = count - cursor->top < height ? count - cursor->top : height;
 	struct row *const *rows = shown ? dashboard->rows.items + cursor->top : NULL;
@@ -215,7 +243,8 @@ static void draw_table(struct dashboard *dashboard, struct band band)
 	for (size_t i = 0; i < shown; i++) {
 		struct pen pen = pen_at(band.top + (int)i);
 
-		pen.highlight = cursor->top + i == cursor->index ? INK_SELECTED : INK_PLAIN;
+		pen.highlight = cursor->top + i == cursor->index && !cursor->hidden ? INK_SELECTED
+										    : INK_PLAIN;
 		draw_row(dashboard, &pen, &layout, rows[i], largest);
 		dashboard_hotspot(dashboard, &pen, 0, click_row, (int)(cursor->top + i));
 	}
@@ -227,6 +256,7 @@ static void draw_table(struct dashboard *dashboard, struct band band)
 	vec_free(&layout.columns);
 }
 
-const struct page table_page = {PAGE_TABLE, draw_table, cursor_move,
-				"Tab set|</> sort|/ filter|H threads|g group|p pause|i idle|u "
-				"user|+/- interval|? help|q quit"};
+const struct page table_page = {
+	PAGE_TABLE, draw_table, cursor_move, NULL,
+	"Tab set|Enter open|</> sort|/ filter|H threads|e events|b baseline|g group|t tree|Space "
+	"pin|p pause|i idle|u user|+/- interval|? help|q quit"};

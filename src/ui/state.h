@@ -10,17 +10,18 @@ struct band {
 	int top, bottom;
 };
 
-enum page_id { PAGE_TABLE = 1, PAGE_HELP = 2 };
+enum page_id { PAGE_TABLE = 1, PAGE_HELP = 2, PAGE_DETAIL = 4, PAGE_PICKER = 8 };
 
 /* What fills the middle of the screen. */
 struct page {
 	enum page_id id;
 	void (*draw)(struct dashboard *dashboard, struct band band);
 	void (*move_by)(struct dashboard *dashboard, int lines_down);
+	bool (*take_key)(struct dashboard *dashboard, int key); /* before the key table; optional */
 	const char *hints; /* "KEY meaning|KEY meaning", the least important last but one */
 };
 
-extern const struct page table_page, help_page;
+extern const struct page table_page, help_page, detail_page, picker_page;
 
 enum grip {
 	GRIP_NONE,  /* the cursor rests on the first row */
@@ -32,6 +33,7 @@ struct cursor {
 	enum grip grip;
 	struct map_key key, process_key;
 	size_t index, top;
+	bool hidden;
 };
 
 struct prompt {
@@ -61,7 +63,10 @@ struct dashboard {
 	int page_lines;	   /* how far PgDn goes */
 	int column_shift;  /* metric columns scrolled off to the left */
 	bool more_columns; /* others are hidden */
-	int help_top;
+	int help_top, member_top;
+	VEC(struct map_key) pins;
+	struct baseline baseline;
+	struct picker *picker; /* NULL while closed */
 
 	struct prompt prompt;
 	char message[1024];
@@ -74,6 +79,15 @@ struct dashboard {
 void dashboard_hotspot(struct dashboard *dashboard, const struct pen *pen, int left,
 		       void (*click)(struct dashboard *, int), int argument);
 
+/* The row's value in the baseline; missing if there is none. */
+struct value dashboard_baseline(const struct dashboard *dashboard, const struct row *row,
+				size_t column);
+/* The value, or with a baseline its change. */
+struct short_text dashboard_figure(const struct dashboard *dashboard, const struct row *row,
+				   size_t column);
+/* Up to @most columns to feature: the charted one, then the most important. Returns how many. */
+size_t dashboard_leading_columns(const struct dashboard *dashboard, size_t *chosen, size_t most);
+
 /* cursor.c */
 /* Sorts and filters the rows afresh and finds the cursor's row among them. */
 void cursor_arrange(struct dashboard *dashboard);
@@ -83,6 +97,9 @@ void cursor_move(struct dashboard *dashboard, int lines_down);
 /* Tightens the grip on the row under the cursor to at least @grip. */
 void cursor_hold(struct dashboard *dashboard, enum grip grip);
 void cursor_release(struct dashboard *dashboard);
+/* Scrolls so that the cursor is among the @height lines that show. */
+void cursor_scroll(struct cursor *cursor, size_t count, size_t height);
+void cursor_toggle_pin(struct dashboard *dashboard);
 /* Fetched when first wanted; the name if there is none. */
 const char *row_command_line(struct row *row);
 
@@ -90,12 +107,21 @@ const char *row_command_line(struct row *row);
 void header_draw(struct dashboard *dashboard, struct band *band);
 void footer_draw(struct dashboard *dashboard, struct band *band);
 
+/* judgement.c */
+void judgement_draw(struct dashboard *dashboard, struct band band);
+
+/* picker.c */
+void picker_open(struct dashboard *dashboard);
+void picker_close(struct dashboard *dashboard);
+
 /* rows.c */
 /* The column that sparklines show. */
 size_t rows_charted_column(const struct dashboard *dashboard);
 
 /* prompt.c */
-void prompt_open(struct dashboard *dashboard, struct prompt prompt);
+/* Types or erases in @text. Returns whether @key was such a key. */
+bool line_edit(char *text, size_t size, int key);
+bool key_is_enter(int key);
 void prompt_key(struct dashboard *dashboard, int key);
 void prompt_draw(const struct dashboard *dashboard, int y);
 
@@ -116,4 +142,5 @@ extern const struct action actions[];
 extern const size_t action_count;
 
 void action_choose_set(struct dashboard *dashboard, int index);
+void action_open(struct dashboard *dashboard, int unused);
 void action_sort_by(struct dashboard *dashboard, int sort);

@@ -24,7 +24,7 @@ enum { CHART_LEVELS = 8 };
 struct glyphs {
 	const char *levels[CHART_LEVELS]; /* an eighth of a cell up to a whole one */
 	const char *descending, *ascending, *ellipsis;
-	const char *rule, *axis, *tick;
+	const char *rule, *axis, *tick, *corner, *bar, *pin;
 	const char *branch, *last_branch, *trunk;
 	const char *fills[5], *track; /* the parts of a stacked bar, and what is left of a bar */
 };

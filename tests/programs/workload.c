@@ -92,7 +92,7 @@ static pthread_t start_thread(void *(*work)(void *), void *argument)
 
 static void run_together(long count, char **steps)
 {
-	pthread_t *threads = calloc((size_t)count, sizeof *threads);
+	pthread_t *threads = calloc((size_t)count + 1, sizeof *threads);
 
 	require(threads, "calloc");
 	for (long i = 0; i < count; i++)

@@ -5,8 +5,8 @@
 #include "pmutop/pmu/access.h"
 #include "pmutop/proc/command.h"
 
-/* Which tasks to watch. A collector reads .idle and .cgroups afresh at each tick; a change to the
- * rest needs a new start. */
+/* Which tasks to watch. A collector reads .idle, .cgroups and .focus afresh at each tick; a change
+ * to the rest needs a new start, unless its ops say otherwise. */
 struct scope {
 	id_list pids;
 	VEC(const char *) names;
@@ -16,7 +16,8 @@ struct scope {
 	bool breakdown;		       /* tell the processes of a command apart */
 	bool idle;		       /* report tasks that did not run, too */
 	bool cgroups;
-	bool hurry; /* begin before idle tasks have their counters */
+	pid_t focus; /* a process whose threads to tell apart anyway, or 0 */
+	bool hurry;  /* begin before idle tasks have their counters */
 };
 
 static inline bool scope_picks_processes(const struct scope *scope)
@@ -36,8 +37,10 @@ struct collector {
 
 struct collector_ops {
 	const char *name;
+	bool follows_scope; /* it needs no new start for a change of .user, .threads or .breakdown
+			     */
 	int (*start)(struct collector *collector, struct diag *diag);
-	uint64_t (*prepare)(struct collector *collector);
+	uint64_t (*prepare)(struct collector *collector); /* optional */
 	void (*sample)(struct collector *collector, const struct sink *sink, struct sample *sample);
 	void (*stop)(struct collector *collector);
 	void (*rest)(

@@ -17,7 +17,12 @@ struct task {
 	bool exited, thread_exited;
 };
 
-enum delta_use { DELTA_EVERYWHERE, DELTA_ROWS_ONLY, DELTA_TOTAL_ONLY };
+enum delta_use {
+	DELTA_EVERYWHERE,
+	DELTA_ROWS_ONLY,
+	DELTA_TOTAL_ONLY,
+	DELTA_DETAIL_ONLY, /* a part of the opened row, which has been counted as a whole */
+};
 
 /* A task may have several deltas in one tick; they add up. The last has its newest identity. */
 struct delta {
@@ -44,6 +49,9 @@ struct sample {
 	double seconds;
 	/* Tasks that ran; those of them that had counters; and why others had none. */
 	size_t ran, counted, denied, left_out;
+	/* Each CPU's busy share, NaN if it is offline; good until the next sample. May be none. */
+	const float *cpu_shares;
+	size_t cpu_count;
 	size_t overflowed;    /* times that a task found the BPF buffer full */
 	uint64_t overhead_ns; /* our own time, with what was measured in context switches */
 };

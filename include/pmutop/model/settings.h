@@ -12,12 +12,20 @@ struct settings {
 	enum count_mode mode;
 	uid_t user; /* or NO_USER */
 	double delay;
-	bool idle, paused;
+	bool idle, paused, tree;
+	bool chose_mode;   /* by a key, so it is worth saving */
+	char events[2048]; /* the picked ones, as for -e */
 
 	char sort[160]; /* a column's name; "" until the user chooses */
 	bool reverse, command_lines;
 	char filter[128];
+
+	/* Requests, which the monitor clears when it has dealt with them. */
+	bool save;
+	char save_events_as[128];
 };
 
+/* Appends to .events. Returns false if there is no room. */
+bool settings_add_event(struct settings *settings, const char *text);
 /* Reads an interval in seconds. Returns 0 or -EINVAL. */
 int settings_parse_delay(double *delay, const char *text, struct diag *diag);

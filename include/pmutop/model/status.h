@@ -1,7 +1,8 @@
 /* What is known about a run besides its rows, for the screen and for the exports. */
 #pragma once
 
-#include "pmutop/base/vec.h"
+#include "pmutop/pmu/machine.h"
+#include "pmutop/sets/rules.h"
 
 /* In order of importance. */
 enum notice_kind {
@@ -27,6 +28,9 @@ struct status {
 	char host[72];
 	const char *cpu_id, *cpu_title;
 	int cpu_count;
+	const struct machine *machine;
+	bool has_core_events;
+	const struct rules *rules;
 	const char *collector;
 	double delay;
 	VEC(struct tab) tabs;

@@ -9,6 +9,8 @@ enum { SORT_ID = -3, SORT_USER = -2, SORT_NAME = -1 };
 struct view {
 	int sort;
 	bool reverse;
+	bool hide_idle; /* for a tree, whose table has every process so that no ancestor is lacking
+			 */
 	const char *filter; /* NULL or "" lets every row through */
 };
 

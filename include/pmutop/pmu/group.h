@@ -12,6 +12,8 @@ enum { READING_ENABLED, READING_RUNNING, READING_COUNTS };
 
 enum count_mode { MODE_USER, MODE_ALL };
 
+extern const char *const count_mode_names[MODE_ALL + 1];
+
 enum group_inherit {
 	INHERIT_NOTHING,
 	INHERIT_THREADS,     /* threads born later count on their creator's group */

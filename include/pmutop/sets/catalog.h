@@ -3,7 +3,11 @@
 
 #include "pmutop/base/suggest.h"
 #include "pmutop/pmu/cpu_files.h"
+#include "pmutop/sets/rules.h"
 #include "pmutop/sets/set.h"
+
+/* In the user's folder; it is the one file there that is not data. */
+#define SETTINGS_FILE "settings.ini"
 
 /* A file in a configuration folder that could not be read, and was passed over. */
 struct file_fault {
@@ -13,6 +17,8 @@ struct file_fault {
 struct catalog {
 	VEC(const struct set *) sets; /* in the order of the tabs */
 	const struct set *common;     /* columns shared by all sets; the first is cpu_percent */
+	struct rules rules;
+	const char *user_folder; /* NULL if the environment names none */
 	struct cpu_files cpus;
 	size_t configured_cpu_files; /* those after this many were named by path */
 	VEC(struct file_fault) faults;
@@ -23,6 +29,8 @@ struct catalog {
 int catalog_load_builtin(struct catalog *catalog, struct diag *diag);
 void catalog_load_configured(struct catalog *catalog);
 int catalog_add_cpu_file(struct catalog *catalog, const char *path, struct diag *diag);
+/* The index of the set named @name, or -ENOENT. */
+int catalog_find_set(const struct catalog *catalog, const char *name);
 /* The index of the set named @name, or of the set file at that path, which it reads. */
 int catalog_choose_set(struct catalog *catalog, const char *name, struct diag *diag);
 /* The index of a new set made from the lists given to -e. */

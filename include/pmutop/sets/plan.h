@@ -42,6 +42,7 @@ struct plan_column {
 /* One event as exports name it. */
 struct plan_count {
 	const char *name;
+	const char *spelling;	   /* for perf's -e */
 	int slots[MAX_CORE_KINDS]; /* a software event has only the first */
 	bool on_core;
 	enum missing missing;
@@ -87,6 +88,8 @@ void plan_free(struct plan *plan);
 
 /* The index of the column with this name or header, or -EINVAL with the nearest names. */
 int plan_find_column(const struct plan *plan, const char *name, struct diag *diag);
+/* The index of the column with just this name, or -1. */
+int plan_column_named(const struct plan *plan, const char *name);
 bool plan_uses_core(const struct plan *plan);
 /* The most groups that any one kind of core has. More than one usually means multiplexing. */
 size_t plan_core_groups(const struct plan *plan);

@@ -1,15 +1,16 @@
 /* The BPF collector: one set of groups on each CPU, whatever the number of tasks. */
 #include <errno.h>
 #include <linux/perf_event.h>
+#include <math.h>
 #include <stddef.h>
 #include <string.h>
 #include <sys/ioctl.h>
 
 #include "../counters.h"
-#include "../launched.h"
 #include "pmutop/base/clock.h"
 #include "pmutop/base/map.h"
 #include "pmutop/base/sysfile.h"
+#include "pmutop/collect/lister.h"
 #include "program.h"
 
 enum { MOST_CGROUP_PATHS = 4096, DEEPEST_CGROUP = 32 };
@@ -27,9 +28,12 @@ struct bpf_collector {
 	struct map cgroup_paths;
 	char *looked_up_path;
 
-	/* BPF sees only tasks that run, so idle ones are listed by a tracker without counters. */
-	struct collector *lister;
-	struct plan no_counters;
+	struct lister *lister; /* BPF sees only tasks that run */
+	uid_t listed_user;
+	bool listed_threads;
+
+	uint64_t *busy_ns;
+	float *cpu_shares;
 };
 
 static void close_cpu(struct bpf_collector *self, int cpu)
@@ -139,12 +143,6 @@ static int start_bpf(struct collector *collector, struct diag *diag)
 	return error;
 }
 
-static uint64_t prepare_bpf(struct collector *collector)
-{
-	(void)collector;
-	return 0;
-}
-
 static const char *cgroup_path(struct bpf_collector *self, uint64_t id, int depth)
 {
 	const struct map_key key = {.low = id};
@@ -245,30 +243,43 @@ static void take_charge(void *context, const struct charge *charge)
 	self->sample->counted++;
 }
 
-static void take_idle(void *context, const struct delta *delta)
+static void drop_lister(struct bpf_collector *self)
 {
-	const struct sink *sink = context;
-
-	if (delta->task.pid && !delta->task.exited && !delta->task.thread_exited)
-		sink->take(sink->context, &(struct delta){.task = delta->task});
+	lister_free(self->lister);
+	self->lister = NULL;
 }
 
 static void list_idle(struct bpf_collector *self, const struct sink *sink)
 {
-	struct sink forward = *sink;
-	struct diag unused;
+	const struct scope *scope = self->base.scope;
 
-	if (!self->lister) {
-		self->lister = collector_new_tracker(self->base.scope, self->base.access);
-		collector_start(self->lister, &self->no_counters, &unused);
-	}
-	collector_sample(self->lister, &(struct sink){take_idle, &forward}, &(struct sample){0});
+	if (!scope->idle || scope->user != self->listed_user ||
+	    scope->threads != self->listed_threads)
+		drop_lister(self);
+	if (!scope->idle || sink == &discarding_sink)
+		return;
+	if (!self->lister)
+		self->lister = lister_new(scope, self->base.access);
+	self->listed_user = scope->user;
+	self->listed_threads = scope->threads;
+	lister_list(self->lister, sink, DELTA_EVERYWHERE);
 }
 
-static void drop_lister(struct bpf_collector *self)
+static void measure_cpus(struct bpf_collector *self, struct sample *sample)
 {
-	collector_free(self->lister);
-	self->lister = NULL;
+	uint64_t *now = xcalloc((size_t)self->cpu_count, sizeof *now);
+
+	program_read_busy(self->program, now);
+	for (int cpu = 0; cpu < self->cpu_count; cpu++) {
+		double share = clock_seconds(now[cpu] - self->busy_ns[cpu]) / sample->seconds;
+
+		self->cpu_shares[cpu] = self->cpus[cpu] ? (float)fmin(share, 1) : NAN;
+		if (self->cpus[cpu])
+			sample->cpu_count = (size_t)cpu + 1;
+	}
+	free(self->busy_ns);
+	self->busy_ns = now;
+	sample->cpu_shares = self->cpu_shares;
 }
 
 static void sample_bpf(struct collector *collector, const struct sink *sink, struct sample *sample)
@@ -288,10 +299,8 @@ static void sample_bpf(struct collector *collector, const struct sink *sink, str
 		if (result >= 0 && !self->cpus[cpu])
 			open_cpu(self, cpu);
 	}
-	if (!collector->scope->idle)
-		drop_lister(self);
-	else if (sink != &discarding_sink)
-		list_idle(self, sink);
+	measure_cpus(self, sample);
+	list_idle(self, sink);
 	if (self->cgroup_paths.count > MOST_CGROUP_PATHS)
 		map_free(&self->cgroup_paths, free);
 	self->buffer.sink = sink;
@@ -333,6 +342,8 @@ static void destroy_bpf(struct collector *collector)
 	program_free(self->program);
 	map_free(&self->cgroup_paths, free);
 	free(self->looked_up_path);
+	free(self->busy_ns);
+	free(self->cpu_shares);
 	free((void *)self->cpus);
 	free(self);
 }
@@ -351,8 +362,8 @@ bool collector_bpf_seems_usable(const struct access *access, struct diag *diag)
 struct collector *collector_new_bpf(const struct scope *scope, const struct access *access,
 				    struct diag *diag)
 {
-	static const struct collector_ops ops = {"bpf",	   start_bpf, prepare_bpf, sample_bpf,
-						 stop_bpf, rest_bpf,  destroy_bpf};
+	static const struct collector_ops ops = {"bpf",	     true,     start_bpf, NULL,
+						 sample_bpf, stop_bpf, rest_bpf,  destroy_bpf};
 	struct program *program =
 		collector_bpf_seems_usable(access, diag) ? program_load(diag) : NULL;
 	char cgroups[4096] = "\n";
@@ -368,6 +379,8 @@ struct collector *collector_new_bpf(const struct scope *scope, const struct acce
 	self->cpu_count = (int)program_shared(program)->cpu_count;
 	self->cpus =
 		(struct counters **)xcalloc((size_t)self->cpu_count, sizeof(struct counters *));
+	self->busy_ns = xcalloc((size_t)self->cpu_count, sizeof *self->busy_ns);
+	self->cpu_shares = xcalloc((size_t)self->cpu_count, sizeof *self->cpu_shares);
 	self->has_unified_cgroups = strstr(cgroups, "\n0::");
 	return &self->base;
 }

@@ -13,6 +13,7 @@ enum {
 	CHUNK_BYTES = 1 << 16, /* the buffer is an array of these, and no charge spans two */
 	MAX_SLOTS = 64,
 	MAX_WORDS = 128,
+	FIGURES = 4,
 	COMM_SIZE = 16,
 	CGROUP_NAME_SIZE = 120,
 };
@@ -46,6 +47,13 @@ struct charge {
 	__u64 comm[COMM_SIZE / 8], process_comm[COMM_SIZE / 8];
 	__u32 host_tid, tid, pid, ppid, uid, flags;
 	__u64 words[MAX_WORDS]; /* only as many as the plan has */
+};
+
+struct cpu_state {
+	__u64 last[MAX_WORDS], gained[MAX_WORDS];
+	__u64 figures[FIGURES]; /* the running task's, when it was last seen */
+	__u64 last_ns, began_ns, enabled_ns, busy_ns;
+	__u32 calls, busy;
 };
 
 struct cgroup_link {

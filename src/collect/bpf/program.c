@@ -9,6 +9,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "excerpt.h"
 #include "pmutop/proc/procfs.h"
 #include "switch.skel.h"
 
@@ -83,6 +84,22 @@ static void explain(int error, struct diag *diag)
 			 strerror(-error));
 }
 
+static struct switch_bpf *open_skeleton(int types)
+{
+	char path[32];
+
+	snprintf(path, sizeof path, "/proc/self/fd/%d", types);
+
+	/* libbpf reads that file only when it loads the program. */
+	struct switch_bpf *skeleton = switch_bpf__open_opts(&(struct bpf_object_open_opts){
+		.sz = sizeof(struct bpf_object_open_opts), .btf_custom_path = path});
+
+	if (skeleton && types >= 0 && excerpt_kernel_types(types, bpf_object__btf(skeleton->obj)))
+		return skeleton;
+	switch_bpf__destroy(skeleton);
+	return switch_bpf__open();
+}
+
 struct program *program_load(struct diag *diag)
 {
 	struct program *program = xcalloc(1, sizeof *program);
@@ -92,7 +109,9 @@ struct program *program_load(struct diag *diag)
 		program->links[i] = -1;
 	if (!secure_getenv("LIBBPF_LOG_LEVEL"))
 		libbpf_set_print(NULL);
-	program->skeleton = switch_bpf__open();
+	int types = memfd_create("types", MFD_CLOEXEC);
+
+	program->skeleton = open_skeleton(types);
 
 	int error = program->skeleton ? size_maps(program->skeleton, &cpu_count, &chunks) : -ENOMEM;
 
@@ -100,7 +119,9 @@ struct program *program_load(struct diag *diag)
 		error = switch_bpf__load(program->skeleton);
 	if (!error)
 		error = run(program, RUN_INTRODUCE, -1);
-	/* libbpf has just let go of the kernel's type information, some megabytes of it. */
+	if (types >= 0)
+		close(types);
+	/* The kernel's type information took some megabytes. */
 	malloc_trim(0);
 	if (error) {
 		explain(error, diag);
@@ -174,7 +195,7 @@ size_t program_drain(struct program *program,
 	size_t count = wanted < room ? wanted : room;
 
 	/* One chunk at a time, so that a large buffer does not become resident memory. */
-	for (size_t first = 0; first < count; first += per_chunk) {
+	for (size_t first = 0; per_chunk && first < count; first += per_chunk) {
 		size_t here = count - first < per_chunk ? count - first : per_chunk;
 		off_t offset =
 			(off_t)((half * shared->chunks_per_half + first / per_chunk) * CHUNK_BYTES);
@@ -189,6 +210,17 @@ size_t program_drain(struct program *program,
 	}
 	shared->used[half] = 0;
 	return wanted - count;
+}
+
+void program_read_busy(struct program *program, uint64_t *busy_ns)
+{
+	size_t count = program_shared(program)->cpu_count;
+	struct cpu_state *states = xcalloc(count, sizeof *states);
+
+	bpf_map_lookup_elem(bpf_map__fd(program->skeleton->maps.cpus), &(__u32){0}, states);
+	for (size_t cpu = 0; cpu < count; cpu++)
+		busy_ns[cpu] = states[cpu].busy_ns;
+	free(states);
 }
 
 bool program_find_cgroup(struct program *program, __u64 id, struct cgroup_link *link)

@@ -1,7 +1,8 @@
-/* The loaded BPF program and its maps. No other file includes libbpf. */
+/* The loaded BPF program and its maps.  */
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "layout.h"
 #include "pmutop/base/diag.h"
@@ -24,4 +25,6 @@ int program_flush(struct program *program, int cpu);
  * room, which are added up in one charge for each CPU with a .host_tid of 0. */
 size_t program_drain(struct program *program,
 		     void (*visit)(void *context, const struct charge *charge), void *context);
+/* Fills in how long each CPU has run tasks. */
+void program_read_busy(struct program *program, uint64_t *busy_ns);
 bool program_find_cgroup(struct program *program, __u64 id, struct cgroup_link *link);

@@ -13,20 +13,13 @@ char licence[] SEC("license") = "Dual MIT/GPL";
 enum {
 	INDEX_SIZE = 1 << 16,
 	INDEX_WAYS = 4,
-	FIGURES = 4,
+
 	TIMED_EVERY = 64,
 	DEEPEST_CGROUP = 16,
 	DEEPEST_FAMILY = 48
 };
 
 struct shared shared;
-
-struct cpu_state {
-	__u64 last[MAX_WORDS], gained[MAX_WORDS];
-	__u64 figures[FIGURES]; /* the running task's, when it was last seen */
-	__u64 last_ns, began_ns, enabled_ns;
-	__u32 calls, busy;
-};
 
 /* Where some tasks' charges are: the epoch in the high half, the position in the low. */
 struct bucket {
@@ -308,6 +301,7 @@ static __always_inline void charge_current(struct cpu_state *cpu, const struct t
 	if (!charge)
 		return;
 	charge->cpu_ns += cpu_ns;
+	cpu->busy_ns += cpu_ns;
 	if (task->flags & PF_EXITING)
 		charge->flags |= CHARGE_THREAD_EXITED |
 				 (task->signal->live.counter ? 0 : CHARGE_PROCESS_EXITED);

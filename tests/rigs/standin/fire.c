@@ -6,7 +6,6 @@
  * Each thread waits -w, then for each round (-r 0: for ever) counts every event COUNT
  * times and sleeps -s.
  */
-#define _GNU_SOURCE
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdio.h>

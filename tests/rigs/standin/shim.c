@@ -5,7 +5,6 @@
  * filtered on offset == config and count == type. The kernel still does the
  * grouping, inheritance, permission checks and counting; fire.c makes the calls.
  */
-#define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
 #include <linux/perf_event.h>
@@ -111,7 +110,7 @@ static long open_event(const struct perf_event_attr *wanted, long pid, long cpu,
 	attr.precise_ip = 0;
 
 	keep_tracepoint_on();
-	long fd = real_syscall(SYS_perf_event_open, &attr, pid, cpu, leader, flags);
+	int fd = (int)real_syscall(SYS_perf_event_open, &attr, pid, cpu, leader, flags);
 	if (fd < 0)
 		return fd;
 
@@ -139,6 +138,7 @@ long syscall(long number, ...)
 	if (!real_syscall)
 		real_syscall = dlsym(RTLD_NEXT, "syscall");
 	if (number == SYS_perf_event_open && arg[0])
-		return open_event((void *)arg[0], (int)arg[1], (int)arg[2], arg[3], arg[4]);
+		/* NOLINTNEXTLINE(performance-no-int-to-ptr): syscall() passes pointers so */
+		return open_event((void *)arg[0], (int)arg[1], (int)arg[2], (int)arg[3], arg[4]);
 	return real_syscall(number, arg[0], arg[1], arg[2], arg[3], arg[4], arg[5]);
 }

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <stdbool.h>
+
+#include "pmutop/base/diag.h"
+
+enum save_flag {
+	SAVE_REPLACE = 1, /* otherwise an existing file gives -EEXIST */
+	SAVE_FOLDERS = 2, /* make the folders on the way */
+	SAVE_DURABLY = 4, /* it is on the disk before it takes the old file's place */
+};
+
+/* A reader sees the old file or the whole new one. A link is followed and the old file's
+ * permissions are kept. Returns 0 or -errno. */
+int save_file(const char *path, const char *bytes, size_t size, unsigned flags, struct diag *diag);
