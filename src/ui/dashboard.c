@@ -125,16 +125,11 @@ static void check_page(struct dashboard *dashboard)
 	cursor_arrange(dashboard);
 }
 
-static void handle_mouse(struct dashboard *dashboard)
+static void handle_mouse(struct dashboard *dashboard, struct pointer event)
 {
-	MEVENT event;
-
-	if (getmouse(&event) != OK)
-		return;
-	if (event.bstate & (BUTTON4_PRESSED | BUTTON5_PRESSED))
-		dashboard->page->move_by(dashboard, event.bstate & BUTTON4_PRESSED ? -WHEEL_LINES
-										   : WHEEL_LINES);
-	if (!(event.bstate & BUTTON1_PRESSED))
+	if (event.wheel)
+		dashboard->page->move_by(dashboard, event.wheel * WHEEL_LINES);
+	if (!event.clicked)
 		return;
 	vec_each(spot, &dashboard->hotspots) {
 		if (spot->y == event.y && spot->left <= event.x && event.x < spot->right) {
@@ -170,15 +165,20 @@ enum key_result dashboard_read_key(struct dashboard *dashboard)
 
 	int key = kind == KEY_CODE_YES ? FUNCTION_KEY((int)code) : (int)code;
 
-	dashboard->message_until = 0;
+	struct pointer pointer;
+	bool pointed = kind == KEY_CODE_YES && terminal_read_pointer(&pointer, (int)code);
+
+	/* The release of a button must not wipe what its press said. */
+	if (!pointed || pointer.clicked)
+		dashboard->message_until = 0;
 	check_page(dashboard);
-	if (key == FUNCTION_KEY(KEY_MOUSE))
-		handle_mouse(dashboard);
+	if (pointed)
+		handle_mouse(dashboard, pointer);
 	else if (dashboard->prompt.label)
 		prompt_key(dashboard, key);
 	else if (!dashboard->page->take_key || !dashboard->page->take_key(dashboard, key))
 		run_action(dashboard, key);
-	if (key != FUNCTION_KEY(KEY_MOUSE))
+	if (!pointed)
 		dashboard->hotspots.count = 0;
 	return dashboard->quit ? KEYS_QUIT : KEYS_HANDLED;
 }

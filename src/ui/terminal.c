@@ -11,7 +11,9 @@
 
 #include "pmutop/base/alloc.h"
 
-enum { ESCAPE_DELAY_MS = 10 };
+#define SGR_REPORT "\033[<"
+
+enum { ESCAPE_DELAY_MS = 10, KEY_SGR_MOUSE = KEY_MAX + 1000 };
 
 static const int fatal_signals[] = {SIGSEGV, SIGBUS, SIGFPE,  SIGILL,  SIGABRT, SIGQUIT,
 				    SIGTRAP, SIGSYS, SIGXCPU, SIGALRM, SIGUSR1, SIGUSR2};
@@ -19,7 +21,7 @@ static const int fatal_signals[] = {SIGSEGV, SIGBUS, SIGFPE,  SIGILL,  SIGABRT, 
 static struct {
 	SCREEN *screen;
 	FILE *input;
-	bool has_keys;
+	bool has_keys, decodes_mouse;
 	struct termios modes;
 	char farewell[256]; /* what undoes our settings, ready for a signal handler */
 	struct sigaction earlier[ARRAY_SIZE(fatal_signals)];
@@ -106,6 +108,42 @@ bool terminal_can_address(void)
 	return can;
 }
 
+static void switch_reports(char on_or_off)
+{
+	if (terminal.decodes_mouse) {
+		printf("\033[?1006%c", on_or_off);
+		fflush(stdout);
+	}
+}
+
+static struct pointer read_sgr_report(void)
+{
+	enum { WHEEL_UP = 64, WHEEL_DOWN = 65, LARGEST = 100000 };
+	int numbers[3] = {0}, at = 0, key;
+
+	while (((key = getch()) == ';' && at < 2) || (key >= '0' && key <= '9' && numbers[at] < LARGEST)) {
+		if (key == ';')
+			at++;
+		else
+			numbers[at] = 10 * numbers[at] + key - '0';
+	}
+	if (key != 'M')
+		return (struct pointer){0};
+	return (struct pointer){numbers[1] - 1, numbers[2] - 1, numbers[0] == 0, (numbers[0] == WHEEL_DOWN) - (numbers[0] == WHEEL_UP)};
+}
+
+bool terminal_read_pointer(struct pointer *pointer, int function_key)
+{
+	MEVENT event;
+
+	*pointer = (struct pointer){0};
+	if (function_key == KEY_SGR_MOUSE)
+		*pointer = read_sgr_report();
+	else if (function_key == KEY_MOUSE && getmouse(&event) == OK)
+		*pointer = (struct pointer){event.x, event.y, event.bstate & BUTTON1_PRESSED, !!(event.bstate & BUTTON5_PRESSED) - !!(event.bstate & BUTTON4_PRESSED)};
+	return function_key == KEY_SGR_MOUSE || function_key == KEY_MOUSE;
+}
+
 bool terminal_open(void)
 {
 	if (tcgetattr(STDOUT_FILENO, &terminal.modes))
@@ -131,6 +169,11 @@ bool terminal_open(void)
 	set_escdelay(ESCAPE_DELAY_MS);
 	mouseinterval(0);
 	mousemask(BUTTON1_PRESSED | BUTTON4_PRESSED | BUTTON5_PRESSED, NULL);
+	/* Many terminfo entries know only the old reports, which end at column 223. */
+	terminal.decodes_mouse = has_mouse() && !key_defined(SGR_REPORT);
+	if (terminal.decodes_mouse)
+		define_key(SGR_REPORT, KEY_SGR_MOUSE);
+	switch_reports('h');
 	prepare_for_crashes();
 	return true;
 }
@@ -140,6 +183,7 @@ void terminal_close(void)
 	alloc_on_failure(NULL);
 	restore_handlers();
 	endwin();
+	switch_reports('l');
 	release_screen();
 }
 
@@ -166,11 +210,13 @@ void terminal_suspend(void)
 	sigemptyset(&stop);
 	sigaddset(&stop, SIGTSTP);
 	endwin();
+	switch_reports('l');
 	signal(SIGTSTP, SIG_DFL);
 	raise(SIGTSTP);
 	sigprocmask(SIG_UNBLOCK, &stop, NULL);
 	sigprocmask(SIG_BLOCK, &stop, NULL);
 	signal(SIGTSTP, do_nothing);
 	refresh();
+	switch_reports('h');
 	terminal_refit();
 }
