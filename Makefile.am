@@ -1,14 +1,18 @@
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include -isystem generated -DNCURSES_WIDECHAR=1 \
 	$(filter-out -D_XOPEN_SOURCE%,$(NCURSES_CFLAGS)) $(LIBPROC_CFLAGS) $(INIH_CFLAGS) \
-	$(JANSSON_CFLAGS) $(LIBBPF_CFLAGS)
+	$(JANSSON_CFLAGS) $(LIBBPF_CFLAGS) $(LIBDW_CFLAGS)
 AM_CFLAGS = -std=gnu11 $(WARNINGS)
-LIBRARIES_USED = $(NCURSES_LIBS) $(LIBPROC_LIBS) $(INIH_LIBS) $(JANSSON_LIBS) $(LIBBPF_LIBS)
+LIBRARIES_USED = $(NCURSES_LIBS) $(LIBPROC_LIBS) $(INIH_LIBS) $(JANSSON_LIBS) $(LIBBPF_LIBS) \
+	$(LIBDW_LIBS)
 
 bin_PROGRAMS = pmutop
 pmutop_LDADD = libpmutop.a $(LIBRARIES_USED)
 pmutop_SOURCES = \
+	src/app/choice.c \
 	src/app/doctor.c \
 	src/app/host.c \
+	src/app/inside.c \
+	src/app/inspect.c \
 	src/app/kernels.c \
 	src/app/list.c \
 	src/app/loop.c \
@@ -17,6 +21,7 @@ pmutop_SOURCES = \
 	src/app/notices.c \
 	src/app/options.c \
 	src/app/self_test.c \
+	src/app/signals.c \
 	src/app/stored.c
 
 noinst_LIBRARIES = libpmutop.a
@@ -50,6 +55,7 @@ libpmutop_a_SOURCES = \
 	src/proc/libproc.c \
 	src/proc/limits.c \
 	src/proc/procfs.c \
+	src/proc/trace.c \
 	src/proc/users.c \
 	src/sets/catalog.c \
 	src/sets/columns.c \
@@ -59,6 +65,8 @@ libpmutop_a_SOURCES = \
 	src/sets/rules.c \
 	src/sets/set_events.c \
 	src/sets/set_file.c \
+	src/inspect/findings.c \
+	src/inspect/inspector.c \
 	src/collect/budget.c \
 	src/collect/census.c \
 	src/collect/collector.c \
@@ -76,7 +84,9 @@ libpmutop_a_SOURCES = \
 	src/model/verdict.c \
 	src/model/view.c \
 	src/report/csv.c \
+	src/report/findings.c \
 	src/report/json.c \
+	src/report/json_out.c \
 	src/report/report.c \
 	src/report/text.c \
 	src/ui/actions.c \
@@ -89,6 +99,7 @@ libpmutop_a_SOURCES = \
 	src/ui/help.c \
 	src/ui/judgement.c \
 	src/ui/layout.c \
+	src/ui/pane.c \
 	src/ui/pen.c \
 	src/ui/picker.c \
 	src/ui/picture.c \
@@ -103,35 +114,63 @@ CLEANFILES = generated/builtin.c
 generated/builtin.c: $(srcdir)/scripts/embed-data $(wildcard $(srcdir)/data/* $(srcdir)/data/*/*.ini)
 	$(AM_V_GEN)$(MKDIR_P) generated && sh $(srcdir)/scripts/embed-data $(srcdir) >$@.new && mv $@.new $@
 
-if HAVE_BPF
-libpmutop_a_SOURCES += src/collect/bpf/collector.c src/collect/bpf/excerpt.c \
-	src/collect/bpf/program.c
-CLEANFILES += generated/switch.bpf.o generated/switch.skel.h
+BPF_INCLUDED = $(addprefix $(srcdir)/,include/pmutop/bpf/kernel.h src/collect/bpf/layout.h \
+	src/inspect/probes_layout.h)
+COMPILE_BPF = $(MKDIR_P) generated && $(CLANG) -target bpf -mcpu=v3 -O2 -g -Wall -Werror \
+	-I$(srcdir)/include $(BPF_INCLUDES) $(LIBBPF_CFLAGS) -c -o $@ $<
+CLEANFILES += $(addprefix generated/,switch.bpf.o switch.skel.h probes.bpf.o probes.skel.h \
+	system_calls.inc)
 
-generated/switch.bpf.o: $(addprefix $(srcdir)/src/collect/bpf/,switch.bpf.c kernel.h layout.h)
-	$(AM_V_CC)$(MKDIR_P) generated && $(CLANG) -target bpf -mcpu=v3 -O2 -g -Wall -Werror \
-		$(BPF_INCLUDES) $(LIBBPF_CFLAGS) -c -o $@ $(srcdir)/src/collect/bpf/switch.bpf.c
+generated/switch.bpf.o: $(srcdir)/src/collect/bpf/switch.bpf.c $(BPF_INCLUDED)
+	$(AM_V_CC)$(COMPILE_BPF)
+
+generated/probes.bpf.o: $(srcdir)/src/inspect/probes.bpf.c $(BPF_INCLUDED)
+	$(AM_V_CC)$(COMPILE_BPF)
 
 # Linking drops the DWARF and keeps the BTF.
-generated/switch.skel.h: generated/switch.bpf.o
+generated/%.skel.h: generated/%.bpf.o
 	$(AM_V_GEN)$(BPFTOOL) gen object $@.o $< && \
-		{ echo '// NOLINTBEGIN'; $(BPFTOOL) gen skeleton $@.o name switch_bpf; } >$@.new && \
+		{ echo '// NOLINTBEGIN'; $(BPFTOOL) gen skeleton $@.o name $*_bpf; } >$@.new && \
 		echo '// NOLINTEND' >>$@.new && mv $@.new $@ && rm $@.o
 
+generated/system_calls.inc:
+	$(AM_V_GEN)$(MKDIR_P) generated && echo '#include <sys/syscall.h>' | $(CC) -dM -E - | \
+		sed -n 's/^#define SYS_\([a-z0-9_]*\) .*/[SYS_\1] = "\1",/p' | sort >$@.new && mv $@.new $@
+
 src/collect/bpf/program.$(OBJEXT): generated/switch.skel.h
+src/inspect/probes.$(OBJEXT): generated/probes.skel.h
+src/inspect/system_calls.$(OBJEXT): generated/system_calls.inc
+
+if HAVE_BPF
+libpmutop_a_SOURCES += $(bpf_sources)
 else
-libpmutop_a_SOURCES += src/collect/bpf/absent.c
+libpmutop_a_SOURCES += src/collect/bpf/absent.c src/inspect/no_probes.c
 endif
+
+if HAVE_LIBDW
+libpmutop_a_SOURCES += $(libdw_sources)
+else
+libpmutop_a_SOURCES += src/inspect/no_images.c
+endif
+
+bpf_sources = src/collect/bpf/collector.c src/collect/bpf/excerpt.c src/collect/bpf/program.c \
+	src/inspect/probes.c
+libdw_sources = src/inspect/callgrind.c src/inspect/calls.c src/inspect/decode.c \
+	src/inspect/exact.c src/inspect/follow.c src/inspect/frames.c src/inspect/image.c \
+	src/inspect/mix.c src/inspect/sampler.c src/inspect/sites.c src/inspect/space.c \
+	src/inspect/system_calls.c
 
 dist_man_MANS = man/pmutop.1
 
-check_PROGRAMS = tests/bin/workload tests/bin/crowd
+check_PROGRAMS = tests/bin/workload tests/bin/crowd tests/bin/subject
+tests_bin_subject_SOURCES = tests/programs/subject.c
 tests_bin_workload_SOURCES = tests/programs/workload.c
 tests_bin_crowd_SOURCES = tests/programs/crowd.c
 # Their counts must not depend on how pmutop is built, so they get no sanitizer.
 HELPER_FLAGS = -O2 -pthread -fno-sanitize=all
-tests/programs/workload.$(OBJEXT) tests/programs/crowd.$(OBJEXT): override CFLAGS += $(HELPER_FLAGS)
+$(addprefix tests/programs/,workload.o crowd.o subject.o): override CFLAGS += $(HELPER_FLAGS)
 tests_bin_workload_LINK = $(CC) $(HELPER_FLAGS) -o $@
+tests_bin_subject_LINK = $(CC) $(HELPER_FLAGS) -o $@
 tests_bin_crowd_LINK = $(CC) $(HELPER_FLAGS) -o $@
 
 if HAVE_CMOCKA
@@ -141,6 +180,7 @@ tests_bin_unit_LDADD = libpmutop.a $(LIBRARIES_USED) $(CMOCKA_LIBS)
 tests_bin_unit_SOURCES = \
 	tests/unit/arithmetic.c \
 	tests/unit/formula.c \
+	tests/unit/inspect.c \
 	tests/unit/planner.c \
 	tests/unit/table.c \
 	tests/unit/text.c \
@@ -156,4 +196,5 @@ bench: programs
 
 EXTRA_DIST = LICENSE README.md data docs scripts tests/bench tests/facts tests/rigs \
 	$(wildcard $(srcdir)/tests/*.py $(srcdir)/tests/*.ini $(srcdir)/tests/unit/*.h) \
-	include $(wildcard $(srcdir)/src/*/*.h $(srcdir)/src/*/*/*.h) src/collect/bpf/switch.bpf.c
+	include $(wildcard $(srcdir)/src/*/*.h $(srcdir)/src/*/*/*.h) src/collect/bpf/switch.bpf.c \
+	src/inspect/probes.bpf.c

@@ -42,6 +42,21 @@ sysroot=$($CC -print-sysroot 2>/dev/null)
 AC_SUBST([BPF_INCLUDES], ["-idirafter $sysroot/usr/include/$($CC -print-multiarch 2>/dev/null) -idirafter /usr/include/$(uname -m)-linux-gnu -idirafter $sysroot/usr/include"])
 AM_CONDITIONAL([HAVE_BPF], [test "$have_bpf" = yes])
 
+AC_ARG_WITH([libdw], [AS_HELP_STRING([--without-libdw], [leave out looking inside a process])], [], [with_libdw=check])
+have_libdw=no
+AS_IF([test "$with_libdw" != no], [PKG_CHECK_MODULES([LIBDW], [libdw libelf], [have_libdw=yes], [:])])
+AS_IF([test "$with_libdw" = yes && test "$have_libdw" = no], [AC_MSG_ERROR([libdw is missing; install libdw-dev])])
+AS_IF([test "$have_libdw" = yes], [AC_SEARCH_LIBS([dlopen], [dl])])
+AM_CONDITIONAL([HAVE_LIBDW], [test "$have_libdw" = yes])
+
+AC_ARG_WITH([zydis], [AS_HELP_STRING([--without-zydis], [leave out decoding instructions])], [], [with_zydis=check])
+have_zydis=no
+AS_IF([test "$with_zydis" != no && test "$have_libdw" = yes], [
+	AC_CHECK_DECL([__x86_64__], [AC_SEARCH_LIBS([ZydisDecoderDecodeFull], [Zydis], [have_zydis=yes])])
+])
+AS_IF([test "$with_zydis" = yes && test "$have_zydis" = no], [AC_MSG_ERROR([decoding needs x86-64, libdw and Zydis 4 (libzydis-dev)])])
+AS_IF([test "$have_zydis" = yes], [AC_DEFINE([HAVE_ZYDIS], [1], [Instructions can be decoded.])])
+
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
 WARNINGS="-Wall -Wextra -Wconversion -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototypes"
 AS_IF([test "$enable_werror" = yes], [WARNINGS="$WARNINGS -Werror"])
@@ -49,4 +64,4 @@ AC_SUBST([WARNINGS])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
-AC_MSG_NOTICE([BPF collector: $have_bpf])
+AC_MSG_NOTICE([BPF: $have_bpf, libdw: $have_libdw, Zydis: $have_zydis])

@@ -225,3 +225,20 @@ def test_under_seccomp_proc_still_gives_figures(workload, errno, advice):
 
 def test_an_absent_process_is_a_failure():
     assert "no process" in pmutop("-p", 2**22 + 1, status=1).stderr
+
+
+def test_a_total_that_lacks_brief_processes_is_marked(spawn, workload):
+    workload("ready", "forever", "forks", 1, "spin", 5)
+    brief = ["--collector", "task", FAULTS, "-n", 1, "-d", "0.5"]
+    assert export(brief).total["estimated"]["page-faults_rate"] < 0.9
+    assert "had no counters" in pmutop(brief).stdout
+
+
+def test_switches_of_brief_threads_are_an_estimate_when_they_come_from_proc(workload):
+    target = workload("ready", "forever", "relay", 1, ["spin", 1, "sleep", 1] * 10)
+    total = export("-e", "voluntary-switches", "-p", target.pid, "-n", 1).total
+    assert total["estimated"] or total["missing"]
+
+
+def test_a_name_that_matches_nothing_is_said_so():
+    assert "no running process" in pmutop(FAULTS, "-p", "no-such", "-n", 1, "-d", "0.01").stderr

@@ -223,6 +223,13 @@ def test_a_commands_output_is_held_until_the_end(terminal):
     screen.expect("^held-text")
 
 
+def test_a_command_cannot_take_the_keys(terminal):
+    screen = terminal(PMUTOP, FAST, "-s", "os", "--", "sh", "-c", "read x </dev/tty; sleep 100")
+    screen.expect("^>")
+    screen.press("?")
+    screen.expect("Columns")
+
+
 def test_quitting_ends_the_command(terminal):
     screen = terminal(PMUTOP, FAST, "-s", "os", "--", WORKLOAD, "forever", "spin", 1)
     pid = selected(screen.wait_until(selected))

@@ -116,3 +116,9 @@ def test_the_self_test_catches_a_pmu_that_reads_zero():
     report = pmutop("doctor", "--self-test", under=SKYLAKE, status=1).stdout
     for name in ("instructions", "cache_misses", "branch_misses", "flop_128"):
         assert re.search(rf"FAIL .* {name} +not counting: it opens but reads 0", report)
+
+
+def test_work_on_e_cores_alone_has_no_flops_rather_than_none_done():
+    total = export("-s", "flops", "--", "fire", "0:1=10",
+                   under=[*ALDER_LAKE, "taskset", "-c", 1]).total
+    assert total["missing"]["flops"] == "other_core" and total["counts"]["fp_128_double"] is None

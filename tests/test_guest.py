@@ -31,6 +31,9 @@ ONE_CPU = """
     json overview -- workload loop 50000000
     for set in cache branch tlb ports flops topdown; do json $set -s $set -- workload; done
     json vendor -e inst_retired,INST_RETIRED:u,l1d_cache_refill,EXC_TAKEN -- workload loop 1000000
+    json calls calls -f usleep --time -- workload threads 3 sleep 5 sleep 5
+    json hot opcodes --mode user -- workload loop 200000000
+    json system-calls syscalls -- workload forks 7 sleep 1
     check self-test pmutop doctor --self-test
 
     json brief-task -e instructions:u -- workload forks 300 name brief loop 500000
@@ -178,6 +181,17 @@ def test_the_self_test_passes_instructions_and_names_the_dead_events(guest):
     for name in ("cache_misses", "l1d_miss", "l2_miss", "llc_miss"):
         assert re.search(rf"FAIL +pointer chase +{name} +not counting", report)
     assert guest.status("self-test") == 1
+
+
+def test_inside_a_process_on_arm_and_an_older_kernel(guest):
+    calls = {row["name"]: row for row in guest.stream("calls").summary["rows"]}
+    assert calls["usleep"]["count"] == 6 and calls["usleep"]["mean_seconds"] >= 0.005
+    hot = guest.stream("hot").summary
+    assert hot["unit"] == "instructions" and hot["total"]["count"] == pytest.approx(4e8, rel=0.01)
+    assert hot["functions"][0]["file"] == "workload" and hot["functions"][0]["percent"] > 95
+    rows = guest.stream("system-calls").summary["rows"]
+    system_calls = {row["name"]: row["count"] for row in rows}
+    assert system_calls["wait4"] == system_calls["clock_nanosleep"] == 7
 
 
 def test_counting_goes_on_while_a_cpu_comes_and_goes(boot):

@@ -155,7 +155,9 @@ def test_a_baseline_survives_a_restart_of_the_program(terminal, spawn, fire):
     screen.expect(rf"BASELINE{ANY}^. *{after.pid} .* \+50% +-75% .* fire")
     screen.type("/fire\r\r")
     screen.expect(r"IPC +now 1\.50 .*baseline 1\.00 \+50%")
-    screen.press("Escape", "b")
+    screen.press("Escape", "H")
+    screen.expect(rf"BASELINE{ANY}TID{ANY} 1\.50 +10\.0 .* fire")
+    screen.press("H", "b")
     screen.expect(r" 1\.50 +10\.0 .* fire")
 
 

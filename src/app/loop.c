@@ -2,7 +2,6 @@
 #include <errno.h>
 #include <poll.h>
 #include <string.h>
-#include <sys/signalfd.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -11,6 +10,7 @@
 #include "pmutop/proc/limits.h"
 #include "pmutop/ui/dashboard.h"
 #include "run.h"
+#include "signals.h"
 
 /* After a start the dashboard ticks early twice, so that there is something to look at. */
 static const double EARLY_TICKS[] = {0.02, 0.4};
@@ -50,34 +50,6 @@ static void fail_if(struct loop *loop, int error)
 	loop->done |= error != 0;
 }
 
-static void open_signals(struct loop *loop)
-{
-	static const int ending[] = {SIGINT, SIGTERM, SIGHUP};
-	sigset_t set;
-
-	sigemptyset(&set);
-	for (size_t i = 0; i < ARRAY_SIZE(ending); i++) {
-		struct sigaction action;
-
-		/* Under nohup a hang-up is to be ignored; blocked, it would be queued instead. */
-		if (ending[i] != SIGHUP ||
-		    (!sigaction(SIGHUP, NULL, &action) && action.sa_handler != SIG_IGN))
-			sigaddset(&set, ending[i]);
-	}
-	sigaddset(&set, SIGCHLD);
-	sigaddset(&set, SIGPIPE);
-	sigaddset(&set, SIGXFSZ);
-	if (loop->dashboard) {
-		sigaddset(&set, SIGWINCH);
-		sigaddset(&set, SIGTSTP);
-		sigaddset(&set, SIGCONT);
-	} else if (loop->options->command) {
-		sigaddset(&set, SIGQUIT);
-	}
-	sigprocmask(SIG_BLOCK, &set, NULL);
-	loop->signals = signalfd(loop->signals, &set, SFD_CLOEXEC | SFD_NONBLOCK);
-}
-
 /* They would spoil an export that shares stderr with them; JSON has them in its header. */
 static void print_notices(struct loop *loop)
 {
@@ -102,7 +74,8 @@ static void write_tick(struct loop *loop)
 	if (*monitor->wanted.sort)
 		view_find_sort(&view.sort, monitor->plan, monitor->wanted.sort, &unused);
 	view_arrange(&loop->rows, &monitor->table, &view);
-	fail_if(loop, report_tick(&loop->report, &monitor->table, &loop->rows, &loop->diag));
+	fail_if(loop, report_tick(&loop->report, &monitor->table, &loop->rows, &monitor->status,
+				  &loop->diag));
 }
 
 static uint64_t interval_ns(const struct loop *loop)
@@ -236,8 +209,8 @@ static void handle_ending_signal(struct loop *loop, const struct signalfd_siginf
 	 */
 	if (!loop->options->command || loop->dashboard || !loop->command.released)
 		finish(loop);
-	else if (info->ssi_code != SI_KERNEL || info->ssi_signo == SIGHUP)
-		command_signal(&loop->command, (int)info->ssi_signo);
+	else
+		signals_forward(&loop->command, info);
 }
 
 static void read_signals(struct loop *loop)
@@ -307,11 +280,17 @@ static void wait_for_events(struct loop *loop)
 	};
 	uint64_t left =
 		loop->keys_waiting || loop->restart_due ? 0 : advance(clock_now(), loop->due);
+	bool waits_for_ever = is_resting(loop) && !loop->keys_waiting && !loop->restart_due;
+
+	if (inside_is_active(&loop->monitor.inside) &&
+	    (waits_for_ever || left > INSPECTOR_PUMP_MS * NS_PER_MS)) {
+		left = INSPECTOR_PUMP_MS * NS_PER_MS;
+		waits_for_ever = false;
+	}
+
 	struct timespec timeout = {(time_t)(left / NS_PER_SECOND), (long)(left % NS_PER_SECOND)};
 
-	ppoll(watched, ARRAY_SIZE(watched),
-	      is_resting(loop) && !loop->keys_waiting && !loop->restart_due ? NULL : &timeout,
-	      NULL);
+	ppoll(watched, ARRAY_SIZE(watched), waits_for_ever ? NULL : &timeout, NULL);
 	if (watched[OUTPUT].revents || watched[KEYS].revents & ~POLLIN) {
 		fail_if(loop, -EPIPE);
 		return;
@@ -332,6 +311,9 @@ static void run_loop(struct loop *loop)
 		loop->frame_due = false;
 		if (loop->restart_due && !loop->keys_waiting)
 			restart(loop);
+		if (!loop->keys_waiting)
+			monitor_follow_pane(&loop->monitor);
+		inside_pump(&loop->monitor.inside);
 		if (loop->phase != PHASE_PREPARING && chosen_have_exited(loop))
 			finish(loop);
 		if (!loop->done)
@@ -349,15 +331,8 @@ static int open_outputs(struct loop *loop, bool interactive)
 {
 	const struct options *options = loop->options;
 	struct monitor *monitor = &loop->monitor;
-	int error = 0;
+	int error = open_report(&loop->report, options, &loop->diag);
 
-	loop->report = (struct report){.format = options->format,
-				       .fd = options->command ? STDERR_FILENO : STDOUT_FILENO,
-				       .command = options->command ? options->command[0] : NULL};
-	if (options->output && strcmp(options->output, "-") != 0)
-		error = report_open(&loop->report, options->output, &loop->diag);
-	else if (options->output)
-		loop->report.fd = STDOUT_FILENO;
 	sigprocmask(SIG_BLOCK, NULL, &loop->original_mask);
 	if (!error && options->command) {
 		error = command_fork(&loop->command, options->command, &loop->original_mask,
@@ -380,6 +355,7 @@ static void close_outputs(struct loop *loop)
 	bool was_interactive = loop->dashboard;
 
 	dashboard_close(loop->dashboard);
+	loop->report.replanned = monitor->table.tick > monitor->table.summary_ticks;
 	if (monitor->scope.command) {
 		command_end(&loop->command);
 		command_finish(&loop->command);
@@ -415,7 +391,7 @@ int run_monitor(const struct options *options, struct host *host)
 	if (!loop.done)
 		fail_if(&loop, open_outputs(&loop, interactive));
 	if (!loop.done) {
-		open_signals(&loop);
+		loop.signals = signals_open(loop.dashboard, options->command);
 		run_loop(&loop);
 	}
 	close_outputs(&loop);

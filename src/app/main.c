@@ -14,6 +14,17 @@ int exit_status_of(int error, const struct diag *diag)
 	return error == -EINVAL ? STATUS_USAGE : STATUS_FAILURE;
 }
 
+int open_report(struct report *report, const struct options *options, struct diag *diag)
+{
+	bool to_file = options->output && strcmp(options->output, "-") != 0;
+
+	*report = (struct report){.format = options->format,
+				  .fd = options->command && !options->output ? STDERR_FILENO
+									     : STDOUT_FILENO,
+				  .command = options->command ? options->command[0] : NULL};
+	return to_file ? report_open(report, options->output, diag) : 0;
+}
+
 /* Otherwise a counter could become our stdout. Read-only, so that writing still fails. */
 static void occupy_closed_streams(void)
 {
@@ -34,6 +45,8 @@ static int run_with_host(const struct options *options)
 		status = run_list(options, &host);
 	else if (options->subcommand == RUN_DOCTOR)
 		status = run_doctor(options, &host);
+	else if (options->subcommand)
+		status = run_inspection(options, &host);
 	else
 		status = run_monitor(options, &host);
 	host_free(&host);

@@ -1,9 +1,9 @@
 #include "monitor.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <string.h>
 
+#include "choice.h"
 #include "notices.h"
 #include "pmutop/base/clock.h"
 #include "pmutop/base/text.h"
@@ -12,58 +12,6 @@
 /* Groups take turns every few milliseconds, so one that has had none in this long never will. */
 static const double STARVED_NS = 200 * NS_PER_MS;
 
-static int compare_ids(const void *a, const void *b)
-{
-	return COMPARE(*(const pid_t *)a, *(const pid_t *)b);
-}
-
-static int add_process(struct scope *scope, const char *word, struct diag *diag)
-{
-	const char *digits = word + (*word == '-');
-	uint64_t unused;
-
-	if (!*digits || digits[strspn(digits, "0123456789")]) {
-		vec_push(&scope->names, word);
-		return 0;
-	}
-
-	long id = strtol(word, NULL, 10);
-
-	if (id <= 0 || id > INT_MAX)
-		return diag_fail(diag, -EINVAL, "'%.40s' is not a process id", word);
-
-	pid_t pid = proc_owner_of((pid_t)id);
-
-	if (!pid && proc_process_cpu(&unused, (pid_t)id))
-		return diag_fail(diag, -EACCES, "hidepid on /proc hides process %ld; run with sudo",
-				 id);
-	if (!pid)
-		return diag_fail(diag, -ESRCH, "there is no process %ld", id);
-	if (!id_list_has(&scope->pids, pid))
-		vec_push(&scope->pids, pid);
-	vec_sort(&scope->pids, compare_ids);
-	return 0;
-}
-
-static int choose_processes(struct monitor *monitor, struct diag *diag)
-{
-	int error = 0;
-
-	vec_each(list, &monitor->options->processes) {
-		char *rest = arena_strdup(&monitor->arena, *list);
-
-		if (!rest[strspn(rest, ", \n\t")])
-			return diag_fail(diag, -EINVAL, "-p needs a process id or name");
-		/* pidof and pgrep put white space between ids; a name may have some inside. */
-		const char *separators = rest[strspn(rest, "0123456789, \n\t")] ? "," : ", \n\t";
-
-		for (char *word; !error && (word = strsep(&rest, separators));)
-			if (*text_trim(word))
-				error = add_process(&monitor->scope, text_trim(word), diag);
-	}
-	return error;
-}
-
 static int adopt_plan(struct monitor *monitor, size_t set, enum count_mode mode,
 		      size_t largest_group, struct diag *diag)
 {
@@ -71,8 +19,13 @@ static int adopt_plan(struct monitor *monitor, size_t set, enum count_mode mode,
 	int error = host_plan(&plan, monitor->host, monitor->host->catalog.sets.items[set], mode,
 			      WITH_PROOF, largest_group, diag);
 
-	if (error)
+	if (!error)
+		error = inside_check_plan(plan, &monitor->scope, monitor->options->command, diag);
+	if (error) {
+		plan_free(plan);
 		return error;
+	}
+	inside_place_probes(&monitor->inside, NULL, &monitor->scope, diag);
 	/* The collector holds on to the old one until it restarts. */
 	if (monitor->collector && monitor->collector->plan == monitor->plan)
 		monitor->retired_plan = monitor->plan;
@@ -130,13 +83,17 @@ static void follow_scope(struct monitor *monitor)
 {
 	const struct settings *settings = &monitor->wanted;
 
-	monitor->scope.user = settings->user;
+	monitor->scope.user = monitor->options->command ? NO_USER : settings->user;
 	monitor->scope.threads = settings->by == BY_THREAD;
 	monitor->scope.breakdown = settings->by != BY_PROCESS || settings->tree;
 	monitor->scope.idle = settings->idle || settings->tree;
 	monitor->scope.cgroups =
 		settings->by == BY_CGROUP || monitor->options->format == FORMAT_JSON;
 	monitor->status.delay = settings->delay;
+	monitor->status.command =
+		!monitor->scope.breakdown && monitor->options->collector != COLLECTOR_BPF
+			? monitor->options->command
+			: NULL;
 	monitor->applied = *settings;
 }
 
@@ -152,10 +109,14 @@ static bool prefers_bpf(const struct monitor *monitor)
 int monitor_init(struct monitor *monitor, const struct options *options, struct host *host,
 		 bool interactive, struct diag *diag)
 {
-	*monitor = (struct monitor){.options = options, .host = host, .wanted = options->settings};
+	*monitor = (struct monitor){.options = options,
+				    .host = host,
+				    .wanted = options->settings,
+				    .inside = {.host = host, .status = &monitor->status}};
 
 	struct settings *settings = &monitor->wanted;
-	int sort, stored_set = -1, error = choose_processes(monitor, diag);
+	int sort, stored_set = -1,
+		  error = choice_parse(&monitor->scope, &options->processes, &monitor->arena, diag);
 	struct diag cause;
 
 	if (!options->mode_given)
@@ -195,6 +156,7 @@ int monitor_init(struct monitor *monitor, const struct options *options, struct 
 
 void monitor_free(struct monitor *monitor)
 {
+	inside_free(&monitor->inside);
 	lister_free(monitor->focus_lister);
 	vec_free(&monitor->focus_scope.pids);
 	collector_free(monitor->by_task);
@@ -250,6 +212,8 @@ static int follow_events(struct monitor *monitor, struct diag *diag)
 
 	if (!error)
 		error = host_plan(&plan, monitor->host, &trial, wanted->mode, WITH_PROOF, 0, diag);
+	if (!error)
+		error = inside_check_plan(plan, &monitor->scope, monitor->options->command, diag);
 	if (!error && lacks_named_event(plan))
 		error = diag_fail(diag, -EOPNOTSUPP, "%s", plan->shortfall);
 	plan_free(plan);
@@ -326,6 +290,10 @@ enum monitor_need monitor_follow(struct monitor *monitor, struct diag *message)
 
 	bool refocused = follow_focus(monitor), toggled = wanted->paused != before.paused;
 
+	monitor->pane_due |= refocused || toggled || wanted->pane != before.pane ||
+			     wanted->timed != before.timed ||
+			     strcmp(wanted->functions, before.functions) != 0;
+	refocused |= monitor->pane_due;
 	/* A command's totals would have a hole, so a pause leaves its counters running. */
 	if ((replanned && !error) || (toggled && !monitor->scope.command) ||
 	    (regrouped && !(monitor->collector && monitor->collector->ops->follows_scope)))
@@ -380,9 +348,25 @@ int monitor_restart(struct monitor *monitor, struct diag *diag)
 		collector_stop(monitor->collector);
 	if (monitor->collector)
 		monitor->status.collector = monitor->collector->ops->name;
+	if (!error && (!monitor->inside.sites || !monitor->scope.command))
+		error = inside_place_probes(
+			&monitor->inside,
+			monitor->collector && monitor->collector->plan ? monitor->plan : NULL,
+			&monitor->scope, diag);
 	plan_free(monitor->retired_plan);
 	monitor->retired_plan = NULL;
 	return error;
+}
+
+void monitor_follow_pane(struct monitor *monitor)
+{
+	/* A pause releases the pane's probes too, but leaves what it found on show. */
+	if (monitor->pane_due && monitor->wanted.paused && monitor->wanted.pane)
+		inside_rest_pane(&monitor->inside);
+	else if (monitor->pane_due)
+		inside_open_pane(&monitor->inside, &monitor->wanted, monitor->scope.focus,
+				 &monitor->scope);
+	monitor->pane_due = false;
 }
 
 void monitor_tick(struct monitor *monitor)
@@ -392,9 +376,20 @@ void monitor_tick(struct monitor *monitor)
 
 	if (monitor->focus_lister)
 		lister_list(monitor->focus_lister, &sink, DELTA_DETAIL_ONLY);
-	collector_sample(monitor->collector, &sink, &sample);
+	inside_tick(&monitor->inside, &monitor->scope, &sink);
+
+	struct sink marking = inside_marking_sink(&monitor->inside, &sink);
+
+	collector_sample(monitor->collector, &marking, &sample);
 	table_end(&monitor->table, &sample);
 	status_describe_tick(&monitor->status, &sample);
+	notice_set(&monitor->status, NOTICE_NO_MATCH,
+		   scope_picks_processes(&monitor->scope) && monitor->scope.idle &&
+				   !monitor->table.recent.count &&
+				   (monitor->scope.names.count || monitor->scope.user != NO_USER)
+			   ? "no running process matches -p%s"
+			   : NULL,
+		   monitor->scope.user != NO_USER ? " and that user" : "");
 }
 
 static size_t core_events_in(const struct plan *plan, const struct plan_group *group)

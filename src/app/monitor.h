@@ -2,6 +2,7 @@
 #pragma once
 
 #include "host.h"
+#include "inside.h"
 #include "pmutop/collect/lister.h"
 
 enum { MOST_WATCHED_GROUPS = 64 };
@@ -18,6 +19,8 @@ struct monitor {
 	struct diag bpf_refusal;
 	struct scope focus_scope;
 	struct lister *focus_lister; /* for the idle threads of the opened process */
+	struct inside inside;
+	bool pane_due;
 	struct table table;
 	struct status status;
 	struct arena arena;
@@ -36,6 +39,8 @@ enum monitor_need { NEED_NOTHING, NEED_TICK, NEED_RESTART };
 enum monitor_need monitor_follow(struct monitor *monitor, struct diag *message);
 /* Starts or, when paused, stops the collector. Returns 0 or -errno. */
 int monitor_restart(struct monitor *monitor, struct diag *diag);
+/* Opens or closes the pane, if monitor_follow() found a change. It can take a while. */
+void monitor_follow_pane(struct monitor *monitor);
 /* Takes a tick into the table. */
 void monitor_tick(struct monitor *monitor);
 /* Plans again with smaller groups if one has had no turn on the PMU. Returns whether it did, in

@@ -21,18 +21,24 @@ void notice_set(struct status *status, enum notice_kind kind, const char *format
 	status->notices[kind] = xstrdup(text.text);
 }
 
-void status_describe_host(struct status *status, const struct host *host, enum count_mode mode)
+void status_describe_machine(struct status *status, const struct host *host)
 {
 	const struct core_kind *kind = &host->machine.kinds[0];
-	const struct catalog *catalog = &host->catalog;
 
 	gethostname(status->host, sizeof status->host - 1);
 	status->machine = &host->machine;
 	status->has_core_events = !host->access.hardware;
-	status->rules = &catalog->rules;
+	status->rules = &host->catalog.rules;
 	status->cpu_id = kind->id;
 	status->cpu_title = kind->title;
 	status->cpu_count = host->machine.cpu_count;
+}
+
+void status_describe_host(struct status *status, const struct host *host, enum count_mode mode)
+{
+	const struct catalog *catalog = &host->catalog;
+
+	status_describe_machine(status, host);
 	vec_each(set, &catalog->sets) {
 		struct plan *plan;
 		struct diag diag;

@@ -6,7 +6,19 @@
 
 #include "pmutop/base/text.h"
 
-enum { OPERAND = 1, BY = 256, MODE, SORT, FORMAT, COLLECTOR, CPU_ID, CPU_FILE, SELF_TEST };
+enum {
+	OPERAND = 1,
+	BY = 256,
+	MODE,
+	SORT,
+	FORMAT,
+	COLLECTOR,
+	CPU_ID,
+	CPU_FILE,
+	SELF_TEST,
+	EXACT,
+	TIME
+};
 
 static const struct {
 	int code;
@@ -30,17 +42,29 @@ static const struct {
 	{CPU_FILE, "cpu-file", "FILE", "read this CPU file too"},
 	{CPU_ID, "cpu-id", "ID", "list: describe another CPU, such as AuthenticAMD-25-61"},
 	{SELF_TEST, "self-test", NULL, "doctor: check the counters against known answers"},
+	{EXACT, "exact", NULL, "opcodes: count every instruction, under valgrind"},
+	{'f', "function", "GLOBS", "calls: the functions to count"},
+	{TIME, "time", NULL, "calls: time them too; refused where it is unsafe"},
 	{'h', "help", NULL, "print this help"},
 	{'V', "version", NULL, "print the version"},
 };
 
-static const char *const subcommands[] = {"list", "doctor", "help", "version"};
+static const char *const subcommands[] = {"list",     "doctor", "opcodes", "calls",
+					  "syscalls", "help",	"version"};
+
+const char *options_subcommand_name(const struct options *options)
+{
+	return subcommands[options->subcommand - RUN_LIST];
+}
 
 void options_print_help(FILE *out)
 {
 	fputs("Usage: pmutop [OPTIONS] [-- COMMAND [ARG...]]\n"
 	      "       pmutop list sets | events [PATTERN] | keys\n"
-	      "       pmutop doctor [--self-test]\n\n"
+	      "       pmutop doctor [--self-test]\n"
+	      "       pmutop opcodes [--exact] TARGET      TARGET is -p LIST, or -- COMMAND\n"
+	      "       pmutop calls -f GLOBS [--time] TARGET\n"
+	      "       pmutop syscalls TARGET\n\n"
 	      "Show the CPU's performance counters for each process, live.\n\n",
 	      out);
 	for (size_t i = 0; i < ARRAY_SIZE(known); i++) {
@@ -94,6 +118,17 @@ static int take_operand(struct options *options, const char *text, struct diag *
 	return choice < 0 ? choice : 0;
 }
 
+static int add_functions(struct options *options, const char *text, struct diag *diag)
+{
+	char *before = options->functions;
+
+	if (!*text)
+		return diag_fail(diag, -EINVAL, "-f needs a function's name");
+	options->functions = before ? xasprintf("%s,%s", before, text) : xstrdup(text);
+	free(before);
+	return 0;
+}
+
 static int take_option(struct options *options, int code, const char *text, struct diag *diag)
 {
 	switch (code) {
@@ -143,6 +178,14 @@ static int take_option(struct options *options, int code, const char *text, stru
 	case CPU_ID:
 		options->cpu_id = text;
 		return 0;
+	case 'f':
+		return add_functions(options, text, diag);
+	case EXACT:
+		options->exact = true;
+		return 0;
+	case TIME:
+		options->timed = true;
+		return 0;
 	case SELF_TEST:
 		options->self_test = true;
 		return 0;
@@ -175,13 +218,38 @@ static int report_unknown(const char *word, struct diag *diag)
 	return -EINVAL;
 }
 
+static int check_inspection(const struct options *options, struct diag *diag)
+{
+	bool inspects = options->subcommand >= RUN_OPCODES && options->subcommand <= RUN_SYSCALLS;
+
+	if (inspects && !options->command && !options->processes.count)
+		return diag_fail(diag, -EINVAL, "'%s' needs a target: -p PID, or -- COMMAND",
+				 options_subcommand_name(options));
+	if (options->exact && (options->subcommand != RUN_OPCODES || !options->command))
+		return diag_fail(diag, -EINVAL,
+				 "write 'pmutop opcodes --exact -- COMMAND': it cannot join a "
+				 "running process");
+	if ((options->subcommand == RUN_CALLS) != (options->functions != NULL) ||
+	    (options->timed && !options->functions))
+		return diag_fail(diag, -EINVAL,
+				 "write 'pmutop calls -f FUNCTION' and then -p PID, or -- COMMAND");
+	return 0;
+}
+
 static int check_combination(const struct options *options, struct diag *diag)
 {
+	bool describes = options->subcommand == RUN_LIST || options->subcommand == RUN_DOCTOR;
+
 	if (options->command && !*options->command)
 		return diag_fail(diag, -EINVAL, "'--' must be followed by a command");
-	if (options->command && options->subcommand)
+	if (options->command && describes)
 		return diag_fail(diag, -EINVAL, "'%s' runs no command",
-				 subcommands[options->subcommand - RUN_LIST]);
+				 options_subcommand_name(options));
+	if (describes && options->format != FORMAT_TEXT)
+		return diag_fail(diag, -EINVAL, "'%s' prints only text",
+				 options_subcommand_name(options));
+	if (options->command && options->settings.user != NO_USER)
+		return diag_fail(diag, -EINVAL, "give either -u or a command, not both");
 	if (options->command && options->processes.count)
 		return diag_fail(diag, -EINVAL, "give either -p or a command, not both");
 	if (options->cpu_id && options->subcommand != RUN_LIST)
@@ -190,10 +258,11 @@ static int check_combination(const struct options *options, struct diag *diag)
 				 "the wrong things here");
 	if (options->self_test && options->subcommand != RUN_DOCTOR)
 		return diag_fail(diag, -EINVAL, "write 'pmutop doctor --self-test'");
-	if (options->subcommand == RUN_DOCTOR && options->operands.count)
-		return diag_fail(diag, -EINVAL, "unexpected '%.60s' after 'doctor'",
-				 options->operands.items[0]);
-	return 0;
+	if (options->subcommand > RUN_LIST && options->operands.count)
+		return diag_fail(diag, -EINVAL, "unexpected '%.60s' after '%s'%s",
+				 options->operands.items[0], options_subcommand_name(options),
+				 describes ? "" : "; a command goes after '--'");
+	return check_inspection(options, diag);
 }
 
 int options_parse(struct options *options, int argc, char **argv, struct diag *diag)
@@ -230,6 +299,7 @@ int options_parse(struct options *options, int argc, char **argv, struct diag *d
 
 void options_free(struct options *options)
 {
+	free(options->functions);
 	vec_free(&options->operands);
 	vec_free(&options->processes);
 	vec_free(&options->events);

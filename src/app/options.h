@@ -8,7 +8,16 @@
 
 enum { STATUS_FAILURE = 1, STATUS_USAGE = 2 };
 
-enum subcommand { RUN_MONITOR, RUN_LIST, RUN_DOCTOR, RUN_HELP, RUN_VERSION };
+enum subcommand {
+	RUN_MONITOR,
+	RUN_LIST,
+	RUN_DOCTOR,
+	RUN_OPCODES,
+	RUN_CALLS,
+	RUN_SYSCALLS,
+	RUN_HELP,
+	RUN_VERSION
+};
 enum collector_choice { COLLECTOR_AUTO, COLLECTOR_TASK, COLLECTOR_BPF };
 
 typedef VEC(const char *) argument_list;
@@ -22,13 +31,15 @@ struct options {
 	bool mode_given, by_given, delay_given;
 	argument_list processes, events, cpu_files;
 	const char *set, *output, *cpu_id;
+	char *functions;     /* every -f, joined by commas */
 	uint64_t iterations; /* 0 for no end */
-	bool batch, self_test;
+	bool batch, self_test, exact, timed;
 	enum report_format format;
 	enum collector_choice collector;
 };
 
 /* Returns 0, or -EINVAL with the cause and the nearest right spelling. */
 int options_parse(struct options *options, int argc, char **argv, struct diag *diag);
+const char *options_subcommand_name(const struct options *options);
 void options_print_help(FILE *out);
 void options_free(struct options *options);

@@ -7,6 +7,8 @@ static const struct {
 	[MISSING_ZERO_DENOMINATOR] = {"zero_denominator", "its denominator was zero"},
 	[MISSING_OVERFLOW] = {"overflow", "the result is too large to hold"},
 	[MISSING_IDLE] = {"idle", "the task did not run"},
+	[MISSING_OTHER_CORE] = {"other_core", "it ran only on cores that lack the event"},
+	[MISSING_DETACHED] = {"detached", "its probes were hit too often, and taken off"},
 	[MISSING_LOW_COVERAGE] = {"low_coverage", "its counters ran too briefly for an estimate"},
 	[MISSING_NEVER_RAN] = {"never_ran", "its counters had no turn on the PMU"},
 	[MISSING_EXITED] = {"exited", "the task was gone before it could be read"},

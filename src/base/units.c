@@ -81,7 +81,15 @@ struct short_text units_duration(double seconds)
 {
 	struct short_text out;
 
-	if (seconds < 0.9995)
+	if (seconds > 0 && seconds < 0.009995)
+		snprintf(out.text, sizeof out.text, "%.3g %s",
+			 seconds * (seconds < 0.9995e-6	  ? 1e9
+				    : seconds < 0.9995e-3 ? 1e6
+							  : 1e3),
+			 seconds < 0.9995e-6   ? "ns"
+			 : seconds < 0.9995e-3 ? "us"
+					       : "ms");
+	else if (seconds < 0.9995)
 		snprintf(out.text, sizeof out.text, "%.0f ms", seconds * 1000);
 	else if (seconds < 120)
 		snprintf(out.text, sizeof out.text, "%.1f s", seconds);

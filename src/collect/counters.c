@@ -1,5 +1,6 @@
 #include "counters.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "pmutop/base/clock.h"
@@ -7,8 +8,8 @@
 
 static bool belongs_on(const struct plan *plan, const struct plan_group *group, int cpu)
 {
-	return group->source != SOURCE_OS && (cpu < 0 || group->kind == NO_KIND ||
-					      group->kind == machine_kind_of(plan->machine, cpu));
+	return group_uses_perf(group) && (cpu < 0 || group->kind == NO_KIND ||
+					  group->kind == machine_kind_of(plan->machine, cpu));
 }
 
 int counters_open(struct counters **out, const struct plan *plan, const struct group_target *target)
@@ -66,7 +67,7 @@ bool buffer_read(struct delta_buffer *buffer, struct counters *counters, uint64_
 		uint64_t *last = counters->last + group->first_word,
 			 *words = buffer->words + group->first_word;
 
-		if (group->source == SOURCE_OS)
+		if (!group_uses_perf(group))
 			continue;
 		if (group_read(counters->fds[group->first_slot], group->slot_count, now)) {
 			buffer->gaps[group - plan->groups.items] = MISSING_READ_FAILED;
@@ -103,11 +104,20 @@ void buffer_take_figures(struct delta_buffer *buffer, const uint64_t *figures, b
 			buffer->gaps[group - plan->groups.items] = gap;
 			continue;
 		}
-		words[READING_ENABLED] = words[READING_RUNNING] =
-			figures[OS_CPU_TIME] ? figures[OS_CPU_TIME] : 1;
+		const struct event_code *codes = plan->codes.items + group->first_slot;
+		double share = 1;
+
+		for (size_t i = 0; i < group->slot_count; i++)
+			share = codes[i].figure >= OS_SWITCHES ? 1 - buffer->switches_unseen
+							       : share;
+		words[READING_ENABLED] = figures[OS_CPU_TIME] ? figures[OS_CPU_TIME] : 1;
+		words[READING_RUNNING] = (uint64_t)ceil(share * (double)words[READING_ENABLED]);
+		/* The other figures are whole already, and must come out of the scaling as they
+		 * are. */
 		for (size_t i = 0; i < group->slot_count; i++)
 			words[READING_COUNTS + i] =
-				figures[plan->codes.items[group->first_slot + i].figure];
+				(uint64_t)llround((double)figures[codes[i].figure] *
+						  (codes[i].figure >= OS_SWITCHES ? 1 : share));
 	}
 }
 
@@ -133,6 +143,7 @@ void buffer_send(struct delta_buffer *buffer, const struct task *task, uint64_t 
 
 	buffer->sink->take(buffer->sink->context, &delta);
 	memset(buffer->words, 0, buffer->plan->word_count * sizeof *buffer->words);
+	buffer->switches_unseen = 0;
 	memset(buffer->gaps, 0, buffer->plan->groups.count * sizeof *buffer->gaps);
 }
 

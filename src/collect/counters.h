@@ -19,6 +19,7 @@ struct delta_buffer {
 	const struct plan *plan;
 	uint64_t *words;
 	enum missing *gaps;
+	double switches_unseen; /* the share of CPU time in threads whose switches are not known */
 	const struct sink *sink;
 };
 

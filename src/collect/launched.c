@@ -183,8 +183,12 @@ static void take_tracked(void *context, const struct delta *delta)
 	if (!delta->task.pid)
 		return;
 	row.use = self->base.scope->breakdown ? DELTA_ROWS_ONLY : DELTA_DETAIL_ONLY;
-	if (row.task.pid == self->base.scope->command->pid && row.task.exited)
+	/* The tracker may have seen it only before its exec, with our name. */
+	if (row.task.pid == self->base.scope->command->pid && row.task.exited) {
 		row.task.comm = self->status.comm;
+		row.task.thread_comm =
+			row.task.tid == row.task.pid ? row.task.comm : row.task.thread_comm;
+	}
 	self->tracked_ns += delta->cpu_ns;
 	self->sink->take(self->sink->context, &row);
 }

@@ -78,16 +78,35 @@ static void note_task(struct task_collector *self, const struct process *process
 	self->sample->left_out += !counted && process->refusal == MISSING_NO_DESCRIPTORS;
 }
 
-/* /proc gives context switches only for threads that still live. */
+/* Counters can be cut off, as by a setuid exec, and then go on reading what they had. One quiet
+ * tick may only mean that they were read a moment after the clock. */
+static bool is_silent(struct activity *activity, uint64_t seen_ns)
+{
+	uint64_t cpu_ns = activity->moved[OS_CPU_TIME];
+	bool before = activity->was_quiet;
+
+	activity->was_quiet = cpu_ns && !seen_ns;
+	return activity->was_quiet && (before || cpu_ns > NOISE_MS * NS_PER_MS);
+}
+
+/* /proc gives context switches only for threads that still live; the rest are estimated. */
 static void add_up_switches(struct task_collector *self, struct process *process)
 {
 	struct activity *activity = &process->activity;
+	uint64_t unseen_ns = activity->moved[OS_CPU_TIME];
 	bool has_baseline = process->threads.count || activity->status.start >= self->census.since;
 
 	census_look_at_threads(&self->census, process, true);
-	vec_each(thread, &process->threads)
+	vec_each(thread, &process->threads) {
 		for (size_t i = OS_SWITCHES; i < OS_FIGURE_COUNT; i++)
 			activity->moved[i] += thread->activity.moved[i];
+		unseen_ns = advance(thread->activity.moved[OS_CPU_TIME], unseen_ns);
+	}
+	if (unseen_ns > activity->moved[OS_CPU_TIME] / 10 &&
+	    (activity->status.thread_count > 1 || process->threads.count > 1 ||
+	     unseen_ns > NOISE_MS * NS_PER_MS))
+		self->buffer.switches_unseen =
+			(double)unseen_ns / (double)activity->moved[OS_CPU_TIME];
 	census_sweep_threads(process);
 	if (!has_baseline && !activity->no_figures)
 		activity->no_figures = MISSING_NOT_ATTACHED;
@@ -109,8 +128,7 @@ static uint64_t read_inherited(struct task_collector *self, struct process *proc
 		whole &= read;
 	}
 
-	/* The kernel detaches counters at a setuid exec, and they go on reading what they had. */
-	bool silent = cpu_ns > NOISE_MS * NS_PER_MS && !seen_ns;
+	bool silent = is_silent(&process->activity, seen_ns);
 	bool missed_thread =
 		process->unsure && cpu_ns > seen_ns + seen_ns / 4 + NOISE_MS * NS_PER_MS;
 
@@ -151,7 +169,7 @@ static void sample_thread(struct task_collector *self, struct process *process,
 	const struct activity *activity = &thread->activity;
 	uint64_t cpu_ns = activity->moved[OS_CPU_TIME], seen_ns = 0;
 	bool whole = !thread->counters || buffer_read(&self->buffer, thread->counters, &seen_ns);
-	bool counted = thread->counters && (seen_ns || cpu_ns <= NOISE_MS * NS_PER_MS);
+	bool counted = thread->counters && !is_silent(&thread->activity, seen_ns);
 
 	if (activity->no_figures == MISSING_EXITED)
 		cpu_ns = seen_ns;
@@ -190,7 +208,8 @@ static void sample_threads(struct task_collector *self, struct process *process)
 	/* The rest went to threads that began and ended between two ticks. */
 	uint64_t stray_ns = advance(self->sent_ns - sent_before, cpu_ns);
 
-	if (stray_ns < NOISE_MS * NS_PER_MS + cpu_ns / 20)
+	if (stray_ns < (cpu_ns < 4 * NOISE_MS * NS_PER_MS ? cpu_ns / 4 + NS_PER_MS
+							  : NOISE_MS * NS_PER_MS + cpu_ns / 20))
 		return;
 	if (self->base.scope->threads) {
 		self->stray_ns += stray_ns;

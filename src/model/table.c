@@ -74,7 +74,7 @@ void table_set_plan(struct table *table, const struct plan *plan)
 	free(table->idle_values);
 	table->summary = tally_new(plan);
 	table->idle_values = xcalloc(plan->columns.count, sizeof *table->idle_values);
-	table->summary_seconds = 0;
+	table->summary_seconds = table->summary_ticks = 0;
 	table->measured = false;
 	tally_evaluate(table->summary, plan, 1, table->idle_values);
 	lately_free(&table->lately);
@@ -201,9 +201,11 @@ static struct row *add_row(struct table *table, struct map_key key, const struct
 static bool has_work(const struct delta *delta, const struct plan *plan)
 {
 	vec_each(group, &plan->groups)
-		if (delta->words && group->source != SOURCE_OS &&
-		    delta->words[group->first_word + READING_ENABLED] > 1)
-			return true;
+		for (size_t i = 0; delta->words && group->source != SOURCE_OS &&
+				   i < READING_COUNTS + group->slot_count;
+		     i++)
+			if (delta->words[group->first_word + i] > (i < READING_COUNTS))
+				return true;
 	return delta->cpu_ns;
 }
 
@@ -246,6 +248,9 @@ static void take_delta(void *context, const struct delta *delta)
 		return;
 	if (!row)
 		row = add_row(table, key, task);
+	/* After an exec by a later thread, that one lives on under the first one's id. */
+	if (worked && row->seen_tick != table->tick)
+		row->exited = false;
 	if (grouping_has_ids(table->by))
 		identify_task(row, task, table->by == BY_THREAD && task->tid);
 	if (!row->listed)
@@ -348,6 +353,7 @@ void table_end(struct table *table, const struct sample *sample)
 	evaluate(table, &table->total, HISTORY_LONGEST);
 	tally_merge(table->summary, table->total.tally, table->plan);
 	table->summary_seconds += sample->seconds;
+	table->summary_ticks++;
 	vec_each(item, &table->recent) {
 		struct row *row = *item;
 

@@ -7,6 +7,8 @@ static const double LONG_RUNNING_NS = 10 * NS_PER_MS;
 /* Below this share of the time, an estimate is withheld. */
 static const double LEAST_COVERAGE = 0.02;
 
+static const double MOST_UNMARKED_GAP = 0.05;
+
 size_t tally_field_count(const struct plan *plan)
 {
 	return TALLY_SLOTS * plan->groups.count + SLOT_FIELDS * plan->slots.count;
@@ -71,7 +73,7 @@ void tally_add(struct tally *tally, const struct plan *plan, const struct delta 
 			add_reading(fields, delta->words + group->first_word, group->slot_count);
 		if (gap > fields[TALLY_GAP])
 			fields[TALLY_GAP] = gap;
-		uncounted |= gap && group->source != SOURCE_OS;
+		uncounted |= gap && group_uses_perf(group);
 	}
 	tally->cpu_ns += (double)delta->cpu_ns;
 	if (uncounted)
@@ -116,6 +118,15 @@ static bool ran_on_another_kind(const struct tally *tally, const struct plan *pl
 	return false;
 }
 
+/* A sum that leaves out a fair part of the work must not pass for exact. */
+static double counted_share(const struct tally *tally, const double *fields)
+{
+	bool matters =
+		fields[TALLY_GAP] > 0 && tally->uncounted_ns > MOST_UNMARKED_GAP * tally->cpu_ns;
+
+	return matters ? 1 - tally->uncounted_ns / tally->cpu_ns : 1;
+}
+
 /* Whether the group's counts can be used, and how much of their time they cover. */
 static struct value judge_group(const struct tally *tally, const struct plan *plan, size_t group)
 {
@@ -123,12 +134,14 @@ static struct value judge_group(const struct tally *tally, const struct plan *pl
 	double enabled = fields[TALLY_ENABLED], running = fields[TALLY_RUNNING];
 	bool elsewhere = ran_on_another_kind(tally, plan, plan->groups.items[group].kind);
 
-	if (running == 0 && fields[TALLY_GAP] > 0 && !elsewhere)
+	if ((running == 0 && fields[TALLY_GAP] > 0 && !elsewhere) ||
+	    fields[TALLY_GAP] == MISSING_DETACHED)
 		return value_missing((enum missing)fields[TALLY_GAP]);
 	if (running >= enabled)
-		return value_exact(0);
+		return (struct value){.coverage = (float)counted_share(tally, fields)};
 	if (running >= LEAST_COVERAGE * enabled)
-		return (struct value){.coverage = (float)(running / enabled)};
+		return (struct value){
+			.coverage = (float)(running / enabled * counted_share(tally, fields))};
 	/* A moment on one kind of core must not blank out a second on the other. */
 	if (elsewhere && enabled < LEAST_COVERAGE * tally->cpu_ns)
 		return (struct value){.coverage = (float)(1 - enabled / tally->cpu_ns)};
@@ -168,20 +181,42 @@ double tally_coverage(const struct tally *tally, const struct plan *plan)
 	for (size_t i = 0; i < plan->groups.count; i++) {
 		const double *fields = tally_group(tally, plan, i);
 		double share = fields[TALLY_ENABLED] > 0
-				       ? fields[TALLY_RUNNING] / fields[TALLY_ENABLED]
+				       ? fields[TALLY_RUNNING] / fields[TALLY_ENABLED] *
+						 counted_share(tally, fields)
 				       : !judge_group(tally, plan, i).missing;
 
-		if (share < lowest && plan->groups.items[i].source != SOURCE_OS)
+		if (share < lowest && (group_uses_perf(&plan->groups.items[i]) || share > 0))
 			lowest = share;
 	}
 	return lowest;
+}
+
+/* Whether the task spent any time on the kind of core that @slot is counted on. */
+static bool reached(const struct tally *tally, const struct plan *plan, size_t slot)
+{
+	size_t group = plan->slots.items[slot].group;
+
+	return plan->groups.items[group].kind != NO_KIND &&
+	       tally_group(tally, plan, group)[TALLY_ENABLED] > 0;
+}
+
+static bool ran_only_elsewhere(const struct tally *tally, const struct plan *plan,
+			       const struct formula *formula)
+{
+	for (const struct formula_step *step = formula->steps;
+	     step < formula->steps + formula->count; step++)
+		if (step->op == FORMULA_VARIABLE && step->variable >= VARIABLE_FIRST_SLOT &&
+		    reached(tally, plan, step->variable - VARIABLE_FIRST_SLOT))
+			return false;
+	return !tally_is_idle(tally, plan);
 }
 
 struct value tally_count(const struct tally *tally, const struct plan *plan,
 			 const struct plan_count *count, int kind)
 {
 	struct value sum = value_exact(0);
-	bool found = false;
+	bool found = false,
+	     elsewhere = count->only && kind == NO_KIND && !tally_is_idle(tally, plan);
 
 	for (int each = 0; each < MAX_CORE_KINDS; each++) {
 		if (count->slots[each] == NO_SLOT || (kind != NO_KIND && kind != each))
@@ -193,7 +228,10 @@ struct value tally_count(const struct tally *tally, const struct plan *plan,
 		sum.coverage = part.coverage < sum.coverage ? part.coverage : sum.coverage;
 		sum.missing = missing_worst(sum.missing, part.missing);
 		found = true;
+		elsewhere &= !reached(tally, plan, (size_t)count->slots[each]);
 	}
+	if (elsewhere)
+		sum.missing = missing_worst(sum.missing, MISSING_OTHER_CORE);
 	return found ? sum : value_missing(count->missing ? count->missing : MISSING_UNSUPPORTED);
 }
 
@@ -215,6 +253,8 @@ void tally_evaluate(const struct tally *tally, const struct plan *plan, double s
 					     : formula_evaluate(&column->formula, variables);
 		if (idle && columns[i].missing == MISSING_ZERO_DENOMINATOR)
 			columns[i].missing = MISSING_IDLE;
+		if (column->only && ran_only_elsewhere(tally, plan, &column->formula))
+			columns[i].missing = missing_worst(columns[i].missing, MISSING_OTHER_CORE);
 	}
 	free(variables);
 }

@@ -142,5 +142,7 @@ struct verdict verdict_reach(const struct rules *rules, const struct plan *plan,
 		verdict.event = spell_for_perf(plan, row, rule->record);
 		return verdict;
 	}
+	if (!doubt && row->values[plan->headline].missing)
+		doubt = "this set has no figures for it";
 	return (struct verdict){.withheld = doubt};
 }

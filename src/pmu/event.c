@@ -130,17 +130,28 @@ static int encode(struct event_code *out, const char *text, const struct lookup 
 	if (strlen(text) >= sizeof name)
 		return diag_fail(lookup->diag, -EINVAL, "an event is at most %d bytes long",
 				 MAX_EVENT_TEXT - 1);
-	if (!strncasecmp(text, "insn:", strlen("insn:")))
-		return diag_fail(lookup->diag, -EOPNOTSUPP,
-				 "this version cannot count single instructions");
+
 	text_copy(name, sizeof name, text);
 	cut_modifiers(name, &modifiers);
+	if (!strncasecmp(name, "insn:", strlen("insn:"))) {
+		*out = (struct event_code){.os_only = true};
+		text_copy(out->mnemonic, sizeof out->mnemonic, text_lower(name + strlen("insn:")));
+		if (!*out->mnemonic || modifiers.kernel)
+			return diag_fail(lookup->diag, -EINVAL,
+					 "write insn:MNEMONIC, such as insn:rdtsc; it counts user "
+					 "mode only");
+		return 0;
+	}
 	if (strchr(name, '/'))
 		error = sysfs_encode_terms(out, name, lookup->machine, lookup->kind, lookup->diag);
 	else
 		error = *name ? encode_name(out, name, lookup) : -ENOENT;
 	if (error)
 		return error;
+
+	if (out->os_only && (modifiers.user || modifiers.kernel))
+		return diag_fail(lookup->diag, -EINVAL,
+				 "the kernel's accounts cannot be limited to one mode");
 
 	bool generic = out->type == PERF_TYPE_HARDWARE || out->type == PERF_TYPE_HW_CACHE;
 

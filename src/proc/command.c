@@ -10,6 +10,7 @@
 
 #include "pmutop/base/clock.h"
 #include "pmutop/proc/limits.h"
+#include "trace.h"
 
 enum { STATUS_CANNOT_RUN = 126, STATUS_NOT_FOUND = 127, STATUS_SIGNALLED = 128, GRACE_MS = 2000 };
 
@@ -40,6 +41,9 @@ _Noreturn static void run_child(const struct command *command, int gate, int rep
 			dup2(command->held[i], STDOUT_FILENO + i);
 	if (hold_terminal && isatty(STDIN_FILENO))
 		dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+	/* Or it could take our keys, or change our modes, through /dev/tty. */
+	if (hold_terminal)
+		setsid();
 	limits_restore();
 	if (read(gate, &go, 1) != 1)
 		_exit(1);
@@ -56,6 +60,7 @@ int command_fork(struct command *command, char *const *argv, const sigset_t *mas
 		 bool hold_terminal, struct diag *diag)
 {
 	int gate[2] = {-1, -1}, report[2] = {-1, -1};
+	struct task_status status;
 
 	*command = (struct command){.argv = argv, .pid = -1, .held = {-1, -1}};
 	if (hold_terminal)
@@ -78,11 +83,17 @@ int command_fork(struct command *command, char *const *argv, const sigset_t *mas
 	command->gate = gate[1];
 	command->report = report[0];
 	command->exited = error;
+	if (!error && proc_read_process(&status, command->pid, false))
+		command->start = status.start;
 	return error ? diag_fail(diag, -error, "cannot start a process: %s", strerror(error)) : 0;
 }
 
-static void note_status(struct command *command, int status)
+static void take_news(struct command *command, pid_t pid, int status)
 {
+	if (WIFSTOPPED(status))
+		trace_resume(command, pid, status);
+	if (WIFSTOPPED(status) || pid != command->pid)
+		return;
 	command->exited = true;
 	command->status =
 		WIFSIGNALED(status) ? STATUS_SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status);
@@ -92,9 +103,12 @@ static void await(struct command *command)
 {
 	int status = 0;
 
-	while (waitpid(command->pid, &status, 0) < 0 && errno == EINTR)
-		continue;
-	note_status(command, status);
+	while (!command->exited) {
+		pid_t pid = waitpid(-1, &status, __WALL);
+
+		if (pid > 0 || errno != EINTR)
+			take_news(command, pid > 0 ? pid : command->pid, pid > 0 ? status : 0);
+	}
 }
 
 int command_release(struct command *command, struct diag *diag)
@@ -115,9 +129,8 @@ bool command_reap(struct command *command)
 {
 	int status;
 
-	for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;)
-		if (pid == command->pid)
-			note_status(command, status);
+	for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | __WALL)) > 0;)
+		take_news(command, pid, status);
 	return command->exited;
 }
 
@@ -180,6 +193,7 @@ void command_finish(struct command *command)
 	close(command->gate);
 	close(command->report);
 	vec_free(&command->strangers);
+	vec_free(&command->loading);
 }
 
 void command_list_family(const struct command *command, id_list *family)

@@ -18,8 +18,13 @@ const char *user_name(uid_t uid)
 	if (name || uid == NO_USER)
 		return name;
 
+	errno = 0;
+
 	const struct passwd *entry = getpwuid(uid);
 
+	/* Out of descriptors, the name may still be found next time. */
+	if (!entry && (errno == EMFILE || errno == ENFILE))
+		return "?";
 	name = entry ? xstrdup(entry->pw_name) : xasprintf("%u", uid);
 	map_put(&names, key, name);
 	return name;

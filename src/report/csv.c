@@ -6,7 +6,7 @@
 #include "pmutop/base/clock.h"
 #include "pmutop/base/text.h"
 
-static void print_text(FILE *out, const char *text)
+void csv_print_text(FILE *out, const char *text)
 {
 	char *clean = text_clean(text ? text : "", TEXT_PLAIN);
 	const char *start = clean + strspn(clean, " ");
@@ -28,7 +28,7 @@ static void print_text(FILE *out, const char *text)
 }
 
 /* The shortest text that reads back as the same number. */
-static void print_number(FILE *out, struct value value)
+void csv_print_number(FILE *out, struct value value)
 {
 	char text[32] = "";
 
@@ -60,12 +60,12 @@ static void print_header(FILE *out, const struct report *report, const struct ta
 		fputs(table->by == BY_CGROUP ? ",name,cgroup" : ",name", out);
 	fputs(",cpu_seconds,coverage", out);
 	vec_each(column, &table->plan->columns)
-		print_text(out, column->name);
+		csv_print_text(out, column->name);
 	vec_each(count, &table->plan->counts) {
 		char *name = xasprintf("%s%s", count->name,
 				       is_taken(table->plan, count->name) ? "_count" : "");
 
-		print_text(out, name);
+		csv_print_text(out, name);
 		free(name);
 	}
 	fputc('\n', out);
@@ -73,7 +73,7 @@ static void print_header(FILE *out, const struct report *report, const struct ta
 
 static void print_id(FILE *out, const struct row *row, pid_t id)
 {
-	print_number(out, row->name ? value_exact(id) : value_missing(MISSING_UNSUPPORTED));
+	csv_print_number(out, row->name ? value_exact(id) : value_missing(MISSING_UNSUPPORTED));
 }
 
 static void print_row(FILE *out, const struct table *table, const struct row *row, const char *type,
@@ -82,23 +82,23 @@ static void print_row(FILE *out, const struct table *table, const struct row *ro
 	const struct plan *plan = table->plan;
 
 	fprintf(out, "%s,%s", type, format_time(table->sample.time).text);
-	print_number(out, value_exact(seconds));
+	csv_print_number(out, value_exact(seconds));
 	if (grouping_has_ids(table->by)) {
 		print_id(out, row, row->pid);
 		if (table->by == BY_THREAD)
 			print_id(out, row, row->tid);
-		print_text(out, user_name(row->uid));
-		print_text(out, row->name);
+		csv_print_text(out, user_name(row->uid));
+		csv_print_text(out, row->name);
 		fputs(!row->name ? "," : row->exited ? ",true" : ",false", out);
 	} else {
-		print_text(out, row->name);
+		csv_print_text(out, row->name);
 		if (table->by == BY_CGROUP)
-			print_text(out, row->cgroup);
+			csv_print_text(out, row->cgroup);
 	}
-	print_number(out, value_exact(row->tally->cpu_ns / NS_PER_SECOND));
-	print_number(out, value_exact(tally_coverage(row->tally, plan)));
+	csv_print_number(out, value_exact(row->tally->cpu_ns / NS_PER_SECOND));
+	csv_print_number(out, value_exact(tally_coverage(row->tally, plan)));
 	for (size_t i = 0; i < plan->columns.count; i++)
-		print_number(out, row->values[i]);
+		csv_print_number(out, row->values[i]);
 	vec_each(count, &plan->counts) {
 		struct value value = tally_count(row->tally, plan, count, NO_KIND);
 
@@ -110,8 +110,11 @@ static void print_row(FILE *out, const struct table *table, const struct row *ro
 	fputc('\n', out);
 }
 
-static void print_tick(FILE *out, const struct table *table, const row_list *rows)
+static void print_tick(FILE *out, const struct table *table, const row_list *rows,
+		       const struct status *status)
 {
+	(void)status;
+
 	vec_each(row, rows)
 		print_row(out, table, *row, "tick", table->sample.seconds);
 }

@@ -108,11 +108,11 @@ int report_header(struct report *report, const struct table *table, const struct
 }
 
 int report_tick(struct report *report, const struct table *table, const row_list *rows,
-		struct diag *diag)
+		const struct status *status, struct diag *diag)
 {
 	struct piece piece;
 
-	formats[report->format]->tick(begin_piece(&piece), table, rows);
+	formats[report->format]->tick(begin_piece(&piece), table, rows, status);
 	return write_piece(report, &piece, diag);
 }
 
@@ -126,6 +126,19 @@ int report_summary(struct report *report, const struct table *table, struct diag
 	tally_evaluate(total.tally, table->plan, table->summary_seconds, total.values);
 	formats[report->format]->summary(begin_piece(&piece), report, table, &total);
 	free(total.values);
+	return write_piece(report, &piece, diag);
+}
+
+int report_findings(struct report *report, const struct findings *findings, const char *subcommand,
+		    const struct status *status, struct diag *diag)
+{
+	struct piece piece;
+
+	if (report->format == FORMAT_JSON)
+		findings_print_json(begin_piece(&piece), findings, subcommand, status);
+	else
+		(report->format == FORMAT_CSV ? findings_print_csv
+					      : findings_print_text)(begin_piece(&piece), findings);
 	return write_piece(report, &piece, diag);
 }
 

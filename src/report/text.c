@@ -76,8 +76,11 @@ static void print_row(FILE *out, const struct table *table, const struct row *ro
 	fputs(row->exited ? " (exited)\n" : "\n", out);
 }
 
-static void print_tick(FILE *out, const struct table *table, const row_list *rows)
+static void print_tick(FILE *out, const struct table *table, const row_list *rows,
+		       const struct status *status)
 {
+	(void)status;
+
 	struct tm parts = {0};
 	char time[16];
 
@@ -104,7 +107,7 @@ static void print_figure(FILE *out, struct value value, struct short_text number
 	if (value.missing)
 		fprintf(out, "  (%s)", missing_explanation(value.missing));
 	else if (value.coverage < 1)
-		fprintf(out, "  (estimated from %.1f%% of the time)", 100.0 * value.coverage);
+		fprintf(out, "  (counted for %.1f%% of the time)", 100.0 * value.coverage);
 	if (only && !value.missing)
 		text_write(out, "  (%s only)", only);
 	fputc('\n', out);
@@ -118,14 +121,26 @@ static void print_summary(FILE *out, const struct report *report, const struct t
 	fputs("\nTotals", out);
 	if (report->command)
 		text_write(out, " for %s", report->command);
+	if (report->replanned)
+		fputs(" since the last change of events,", out);
 	fprintf(out, " over %.3f s, %.3f s of CPU time%s:\n", table->summary_seconds,
 		total->tally->cpu_ns / NS_PER_SECOND,
 		plan->mode == MODE_USER ? ", in user mode" : "");
 	vec_each(count, &plan->counts) {
 		struct value value = tally_count(total->tally, plan, count, NO_KIND);
 
-		print_figure(out, value, units_whole(value.number), count->name, count->only);
+		char *name = xasprintf("%s%s", count->name,
+				       text_ends_with(count->spelling, "_time")
+					       ? " (ns, sampled at clock ticks)"
+					       : "");
+
+		print_figure(out, value, units_whole(value.number), name, count->only);
+		free(name);
 	}
+	if (total->tally->uncounted_ns > total->tally->cpu_ns / 100)
+		fprintf(out,
+			"%.0f%% of the CPU time had no counters, and its events are left out.\n",
+			100 * total->tally->uncounted_ns / total->tally->cpu_ns);
 	fputc('\n', out);
 	for (size_t i = 0; i < plan->columns.count; i++) {
 		const struct plan_column *column = &plan->columns.items[i];

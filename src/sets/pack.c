@@ -1,6 +1,6 @@
 /* Packs events into as few groups as will run, keeping the events of each ratio together.
  *
- * Events go in lanes that never share a group: one for each kind of core, and three for the rest.
+ * Events go in lanes that never share a group: one for each kind of core, and four for the rest.
  * A bundle is the part of one column that lies in one lane. Counter limits are never assumed: a
  * group takes an event only if the result runs. */
 #include <linux/perf_event.h>
@@ -8,7 +8,7 @@
 
 #include "draft.h"
 
-enum { LANE_OS = -3, LANE_PERF_OR_OS = -2, LANE_SOFTWARE = -1 };
+enum { LANE_PROBE = -4, LANE_OS = -3, LANE_PERF_OR_OS = -2, LANE_SOFTWARE = -1 };
 
 struct bundle {
 	int lane;
@@ -34,7 +34,7 @@ static int own_lane(const struct draft_event *event)
 	if (event->kind != NO_KIND)
 		return event->kind;
 	if (event->from_os)
-		return LANE_OS;
+		return *event->code.mnemonic ? LANE_PROBE : LANE_OS;
 	return event->code.figure ? LANE_PERF_OR_OS : LANE_SOFTWARE;
 }
 
@@ -109,7 +109,7 @@ static bool runs(const struct packer *packer, const struct bundle *bundle)
 		needs_proof |= codes[i].type != PERF_TYPE_SOFTWARE &&
 			       codes[i].type != PERF_TYPE_TRACEPOINT;
 	}
-	if (bundle->lane == LANE_OS || !needs_proof || !request->prove)
+	if (bundle->lane <= LANE_OS || !needs_proof || !request->prove)
 		return true;
 	if (request->largest_group && on_core > request->largest_group)
 		return false;
@@ -177,7 +177,7 @@ static void place_alone(struct packer *packer, int event)
 static int lane_beside(const struct packer *packer, int event, bool has_core_events)
 {
 	int lane = own_lane(event_at(packer, event));
-	bool joins = has_core_events && lane != LANE_OS &&
+	bool joins = has_core_events && lane > LANE_OS &&
 		     !machine_is_hybrid(packer->draft->request->machine);
 
 	return joins ? 0 : lane;
@@ -313,7 +313,8 @@ static void cover_every_kind(struct packer *packer)
 
 static void write_groups(const struct packer *packer)
 {
-	static const enum group_source sources[] = {SOURCE_PERF, SOURCE_PERF_OR_OS, SOURCE_OS};
+	static const enum group_source sources[] = {SOURCE_PERF, SOURCE_PERF_OR_OS, SOURCE_OS,
+						    SOURCE_PROBE};
 	struct plan *plan = packer->draft->plan;
 
 	vec_each(bundle, &packer->groups) {
@@ -333,7 +334,7 @@ static void write_groups(const struct packer *packer)
 			vec_push(&plan->codes, event_at(packer, bundle->events[i])->code);
 		}
 		plan->word_count += READING_COUNTS + bundle->count;
-		plan->descriptors += group.source == SOURCE_OS ? 0 : bundle->count;
+		plan->descriptors += group_uses_perf(&group) ? bundle->count : 0;
 		vec_push(&plan->groups, group);
 	}
 }
@@ -354,12 +355,12 @@ static int find_slot(const struct packer *packer, const struct bundle *bundle, i
 
 static void point_at_slots(struct packer *packer, struct formula *formula)
 {
-	struct bundle bundles[MAX_CORE_KINDS - LANE_OS];
+	struct bundle bundles[MAX_CORE_KINDS - LANE_PROBE];
 	bool has_core_events = uses_core(packer, formula);
 	formula_steps steps = {0};
 
-	for (int lane = LANE_OS; lane < MAX_CORE_KINDS; lane++)
-		bundles[lane - LANE_OS] = bundle_of(packer, formula, lane);
+	for (int lane = LANE_PROBE; lane < MAX_CORE_KINDS; lane++)
+		bundles[lane - LANE_PROBE] = bundle_of(packer, formula, lane);
 	for (size_t i = 0; i < formula->count; i++) {
 		struct formula_step step = formula->steps[i];
 		int event = event_of(&step);
@@ -370,7 +371,7 @@ static void point_at_slots(struct packer *packer, struct formula *formula)
 				(size_t)find_slot(
 					packer,
 					&bundles[lane_beside(packer, event, has_core_events) -
-						 LANE_OS],
+						 LANE_PROBE],
 					event);
 		vec_push(&steps, step);
 	}
@@ -421,7 +422,7 @@ void pack_groups(struct draft *draft)
 {
 	struct packer packer = {.draft = draft};
 
-	for (int lane = LANE_OS; lane < (int)draft->request->machine->kind_count; lane++)
+	for (int lane = LANE_PROBE; lane < (int)draft->request->machine->kind_count; lane++)
 		pack_lane(&packer, lane);
 	place_the_rest(&packer);
 	cover_every_kind(&packer);

@@ -3,6 +3,11 @@
 
 #include "draft.h"
 
+const char *group_source_name(enum group_source source)
+{
+	return source == SOURCE_PROBE ? "probe" : source == SOURCE_OS ? "proc" : "perf";
+}
+
 int plan_build(struct plan **out, const struct set *set, const struct plan_request *request,
 	       struct diag *diag)
 {

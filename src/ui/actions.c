@@ -184,6 +184,38 @@ void action_open(struct dashboard *dashboard, int unused)
 	dashboard->member_top = 0;
 }
 
+static int accept_functions(struct dashboard *dashboard, const char *text, struct diag *diag)
+{
+	(void)diag;
+	text_copy(dashboard->settings->functions, sizeof dashboard->settings->functions, text);
+	dashboard->settings->pane = *text ? PANE_CALLS : PANE_NONE;
+	dashboard->settings->timed = false;
+	return 0;
+}
+
+static void look_inside(struct dashboard *dashboard, int key)
+{
+	struct settings *settings = dashboard->settings;
+	enum pane pane = key == 'o' ? PANE_HOT_CODE : PANE_SYSTEM_CALLS;
+
+	if (!cursor_row(dashboard) || !cursor_row(dashboard)->pid) {
+		dashboard_say(dashboard, "select a process to look inside");
+		return;
+	}
+	if (dashboard->page == &table_page)
+		action_open(dashboard, 0);
+	dashboard->member_top = 0;
+	if (key == 'f')
+		dashboard->prompt = (struct prompt){.label = "Functions, such as malloc,str*",
+						    .accept = accept_functions};
+	else if (key != 'T')
+		settings->pane = settings->pane == pane ? PANE_NONE : pane;
+	else if (settings->pane == PANE_CALLS)
+		settings->timed ^= true;
+	else
+		dashboard_say(dashboard, "first choose functions with f");
+}
+
 static void pin(struct dashboard *dashboard, int key)
 {
 	(void)key;
@@ -198,6 +230,8 @@ static void toggle_baseline(struct dashboard *dashboard, int key)
 		return;
 	}
 	baseline_mark(&dashboard->baseline, &dashboard->table->lately, dashboard->table->plan);
+	dashboard->baseline_by = dashboard->table->by;
+	dashboard->baseline_tree = dashboard->table->tree;
 	if (dashboard->baseline.seconds > 0)
 		dashboard_say(dashboard,
 			      "figures are now changes against the last %s, by name; b goes back",
@@ -269,6 +303,8 @@ static void go_back(struct dashboard *dashboard, int key)
 							     : &table_page;
 	else if (dashboard->page == &picker_page)
 		picker_close(dashboard);
+	else if (dashboard->settings->pane)
+		dashboard->settings->pane = PANE_NONE;
 	else if (dashboard->page == &detail_page)
 		table_open(dashboard->table, NULL);
 	else if (*dashboard->settings->filter)
@@ -336,6 +372,10 @@ const struct action actions[] = {
 	{"e", {'e'}, FIGURES, pick_events, "pick events"},
 	{"S F2", {'S', FN(KEY_F(2))}, FIGURES | PAGE_PICKER, save, "save them as a set"},
 	{"W", {'W'}, EVERYWHERE, save, "save the settings"},
+	{"o", {'o'}, FIGURES, look_inside, "hot code, opcode mix"},
+	{"f", {'f'}, FIGURES, look_inside, "calls of some functions"},
+	{"T", {'T'}, PAGE_DETAIL, look_inside, "time them (has risks)"},
+	{"s", {'s'}, FIGURES, look_inside, "system calls"},
 	{"Ctrl-L", {'\f'}, EVERYWHERE, repaint, "repaint the screen"},
 	{"? h F1", {'?', 'h', FN(KEY_F(1))}, EVERYWHERE, show_help, "help, with formulas"},
 	{"q F10 Ctrl-C", {'q', FN(KEY_F(10)), 3}, EVERYWHERE, quit, "quit"},

@@ -78,6 +78,9 @@ void dashboard_hotspot(struct dashboard *dashboard, const struct pen *pen, int l
 struct value dashboard_baseline(const struct dashboard *dashboard, const struct row *row,
 				size_t column)
 {
+	if (row->name && (dashboard->table->by != dashboard->baseline_by ||
+			  dashboard->table->tree != dashboard->baseline_tree))
+		return value_missing(MISSING_NOT_ATTACHED);
 	return baseline_value(&dashboard->baseline, row_label(row),
 			      dashboard->table->plan->columns.items[column].name);
 }
@@ -120,6 +123,8 @@ static void check_page(struct dashboard *dashboard)
 
 	if (table->detail && !table_find(table, table->opened))
 		table_open(table, NULL);
+	if (!table->detail)
+		dashboard->settings->pane = PANE_NONE;
 	if (dashboard->page == &detail_page && !table->detail)
 		dashboard->page = &table_page;
 	cursor_arrange(dashboard);

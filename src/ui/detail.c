@@ -153,7 +153,9 @@ static void draw_detail(struct dashboard *dashboard, struct band band)
 
 	tally_evaluate(table->detail->summary, table->plan, table->detail->summary_seconds, means);
 	draw_heading(&subject, row, band.top++);
-	if (band.top < band.bottom)
+	if (band.top < band.bottom && dashboard->settings->pane)
+		pane_draw(dashboard, band);
+	else if (band.top < band.bottom)
 		draw_parts(&subject, band);
 	free(means);
 }
@@ -164,6 +166,6 @@ static void scroll_members(struct dashboard *dashboard, int lines_down)
 		dashboard->member_top + lines_down > 0 ? dashboard->member_top + lines_down : 0;
 }
 
-const struct page detail_page = {
-	PAGE_DETAIL, draw_detail, scroll_members, NULL,
-	"Esc back|Tab set|</> chart|b baseline|Up/Down threads|p pause|? help|q quit"};
+const struct page detail_page = {PAGE_DETAIL, draw_detail, scroll_members, NULL,
+				 "Esc back|o hot code|f calls|s syscalls|</> chart|Tab set|b "
+				 "baseline|T time calls|p pause|? help|q quit"};

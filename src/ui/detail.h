@@ -19,6 +19,9 @@ struct box {
 /* chart.c */
 void chart_draw(const struct subject *subject, size_t column, struct band band);
 
+/* pane.c */
+void pane_draw(struct dashboard *dashboard, struct band band);
+
 /* picture.c: the one that suits the set, chosen by the names of its columns. */
 int picture_height(const struct subject *subject);
 void picture_draw(const struct subject *subject, struct box box);

@@ -99,7 +99,10 @@ static void draw_total(const struct dashboard *dashboard, struct pen pen, size_t
 	const struct plan_column *column = &table->plan->columns.items[index];
 	float series[WIDEST_TOTAL_CHART];
 
-	pen_format(&pen, INK_FAINT, "%s%s", column->header, column->only ? "*" : "");
+	int label = text_width(column->header), most = pen_room(&pen) - UNITS_WIDTH - 2;
+
+	pen_cell(&pen, INK_FAINT, column->header, -(label < most ? label : most > 0 ? most : 0));
+	pen_text(&pen, INK_FAINT, column->only ? "*" : "");
 	pen_format(&pen, INK_STRONG, " %*s ", UNITS_WIDTH - 1,
 		   dashboard_figure(dashboard, &table->total, index).text);
 
@@ -236,5 +239,8 @@ void header_draw(struct dashboard *dashboard, struct band *band)
 	if (LINES >= 4)
 		draw_tabs(dashboard, band->top++);
 	if (LINES >= (dashboard->page == &detail_page ? 30 : 8))
-		band->top += draw_notice(dashboard, band->top, LINES >= 16 ? 2 : 1);
+		band->top += draw_notice(dashboard, band->top,
+					 LINES >= 20   ? 3
+					 : LINES >= 16 ? 2
+						       : 1);
 }

@@ -77,11 +77,17 @@ static void draw_next_steps(struct pen *pen, const struct dashboard *dashboard,
 	bool user_only = dashboard->settings->mode == MODE_USER && !strchr(verdict->event, ':') &&
 			 !strstr(verdict->event, "switches");
 
-	pen_format(pen, INK_FAINT, "perf record -g -e %s%s -%c %d", verdict->event,
-		   !user_only				 ? ""
-		   : text_ends_with(verdict->event, "/") ? "u"
-							 : ":u",
-		   row->process_name ? 't' : 'p', row->tid);
+	const char *mode = !user_only ? "" : text_ends_with(verdict->event, "/") ? "u" : ":u";
+	char *line = status->command
+			     ? xasprintf("perf record -g -e %s%s -- %s%s", verdict->event, mode,
+					 status->command[0], status->command[1] ? " ..." : "")
+			     : xasprintf("perf record -g -e %s%s -%c %d", verdict->event, mode,
+					 row->process_name ? 't' : 'p', row->tid);
+
+	/* Half a command would do harm if it were copied. */
+	if (text_width(line) <= pen_room(pen))
+		pen_text(pen, INK_FAINT, line);
+	free(line);
 }
 
 static void draw_conditions(struct pen *pen, const struct dashboard *dashboard)

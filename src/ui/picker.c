@@ -165,6 +165,9 @@ static void toggle_match(struct dashboard *dashboard, int index)
 	if (!is_ticked(picker, spelling)) {
 		if (!settings_add_event(settings, spelling))
 			dashboard_say(dashboard, "there is no room for more events");
+		/* A list that was typed shows up as its members. */
+		if (spelling == picker->search && strpbrk(spelling, "{,"))
+			picker->search[0] = '\0';
 		return;
 	}
 	settings->events[0] = '\0';

@@ -21,7 +21,9 @@ static void draw_heading(struct dashboard *dashboard, struct pen *pen, const cha
 	bool sorted = dashboard->view.sort == sort;
 	const char *arrow =
 		(sort >= 0) != dashboard->view.reverse ? glyphs->descending : glyphs->ascending;
-	char *label = xasprintf("%s%s", text, sorted ? arrow : "");
+	char *label = sorted && text_width(text) >= abs(width)
+			      ? xasprintf("%s%s", arrow, text)
+			      : xasprintf("%s%s", text, sorted ? arrow : "");
 	int left = pen->x;
 
 	pen_cell(pen, sorted ? INK_SORTED : INK_HEADING, label, width);

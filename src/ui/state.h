@@ -66,6 +66,8 @@ struct dashboard {
 	int help_top, member_top;
 	VEC(struct map_key) pins;
 	struct baseline baseline;
+	enum grouping baseline_by; /* what a row was then; another kind would not compare */
+	bool baseline_tree;
 	struct picker *picker; /* NULL while closed */
 
 	struct prompt prompt;

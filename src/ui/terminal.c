@@ -121,7 +121,8 @@ static struct pointer read_sgr_report(void)
 	enum { WHEEL_UP = 64, WHEEL_DOWN = 65, LARGEST = 100000 };
 	int numbers[3] = {0}, at = 0, key;
 
-	while (((key = getch()) == ';' && at < 2) || (key >= '0' && key <= '9' && numbers[at] < LARGEST)) {
+	while (((key = getch()) == ';' && at < 2) ||
+	       (key >= '0' && key <= '9' && numbers[at] < LARGEST)) {
 		if (key == ';')
 			at++;
 		else
@@ -129,7 +130,8 @@ static struct pointer read_sgr_report(void)
 	}
 	if (key != 'M')
 		return (struct pointer){0};
-	return (struct pointer){numbers[1] - 1, numbers[2] - 1, numbers[0] == 0, (numbers[0] == WHEEL_DOWN) - (numbers[0] == WHEEL_UP)};
+	return (struct pointer){numbers[1] - 1, numbers[2] - 1, numbers[0] == 0,
+				(numbers[0] == WHEEL_DOWN) - (numbers[0] == WHEEL_UP)};
 }
 
 bool terminal_read_pointer(struct pointer *pointer, int function_key)
@@ -140,7 +142,9 @@ bool terminal_read_pointer(struct pointer *pointer, int function_key)
 	if (function_key == KEY_SGR_MOUSE)
 		*pointer = read_sgr_report();
 	else if (function_key == KEY_MOUSE && getmouse(&event) == OK)
-		*pointer = (struct pointer){event.x, event.y, event.bstate & BUTTON1_PRESSED, !!(event.bstate & BUTTON5_PRESSED) - !!(event.bstate & BUTTON4_PRESSED)};
+		*pointer = (struct pointer){event.x, event.y, event.bstate & BUTTON1_PRESSED,
+					    !!(event.bstate & BUTTON5_PRESSED) -
+						    !!(event.bstate & BUTTON4_PRESSED)};
 	return function_key == KEY_SGR_MOUSE || function_key == KEY_MOUSE;
 }
 

@@ -1,6 +1,7 @@
 /* Loads for the benchmark.
  *
  *   crowd processes|threads N   N sleepers, of which another 1% wakes each second
+ *   crowd getppid ROUNDS        prints the nanoseconds per system call
  *   crowd pingpong ROUNDS       two threads on one CPU that hand a byte back and forth; prints the
  *                               nanoseconds per context switch for each line on stdin */
 #include <pthread.h>
@@ -62,9 +63,18 @@ static void *echo(void *unused)
 	return unused;
 }
 
-static int play(void)
+static void print_time_each(long times)
 {
 	struct timespec ended;
+
+	clock_gettime(CLOCK_MONOTONIC, &ended);
+	printf("%.1f\n", ((double)(ended.tv_sec - began.tv_sec) * 1e9 +
+			  (double)(ended.tv_nsec - began.tv_nsec)) /
+				 (double)times);
+}
+
+static int play(void)
+{
 	pthread_t partner;
 	cpu_set_t one;
 	char byte = 0;
@@ -79,11 +89,17 @@ static int play(void)
 		for (long i = 0; i < count; i++)
 			if (write(there[1], &byte, 1) != 1 || read(back[0], &byte, 1) != 1)
 				return 1;
-		clock_gettime(CLOCK_MONOTONIC, &ended);
-		printf("%.1f\n", ((double)(ended.tv_sec - began.tv_sec) * 1e9 +
-				  (double)(ended.tv_nsec - began.tv_nsec)) /
-					 (double)(2 * count));
+		print_time_each(2 * count);
 	}
+	return 0;
+}
+
+static int call_kernel(void)
+{
+	clock_gettime(CLOCK_MONOTONIC, &began);
+	for (long i = 0; i < count; i++)
+		getppid();
+	print_time_each(count);
 	return 0;
 }
 
@@ -92,5 +108,7 @@ int main(int argc, char **argv)
 	count = argc == 3 ? strtol(argv[2], NULL, 10) : 0;
 	if (count <= 0)
 		return 2;
+	if (!strcmp(argv[1], "getppid"))
+		return call_kernel();
 	return strcmp(argv[1], "pingpong") != 0 ? gather(!strcmp(argv[1], "threads")) : play();
 }

@@ -20,5 +20,5 @@ struct short_text units_number(double number, enum unit unit);
 struct short_text units_value(struct value value, enum unit unit);
 /* "1,234,567". */
 struct short_text units_whole(double number);
-/* "250 ms", "1.0 s" or "2.5 min". */
+/* "1.5 us", "250 ms", "1.0 s" or "2.5 min". */
 struct short_text units_duration(double seconds);

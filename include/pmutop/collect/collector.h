@@ -10,11 +10,11 @@
 struct scope {
 	id_list pids;
 	VEC(const char *) names;
-	uid_t user;		       /* or NO_USER */
-	const struct command *command; /* or NULL */
-	bool threads;		       /* tell the threads of a process apart */
-	bool breakdown;		       /* tell the processes of a command apart */
-	bool idle;		       /* report tasks that did not run, too */
+	uid_t user;		 /* or NO_USER */
+	struct command *command; /* or NULL */
+	bool threads;		 /* tell the threads of a process apart */
+	bool breakdown;		 /* tell the processes of a command apart */
+	bool idle;		 /* report tasks that did not run, too */
 	bool cgroups;
 	pid_t focus; /* a process whose threads to tell apart anyway, or 0 */
 	bool hurry;  /* begin before idle tasks have their counters */

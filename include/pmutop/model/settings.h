@@ -6,6 +6,8 @@
 #define LEAST_DELAY 0.01
 #define MOST_DELAY 3600.0
 
+enum pane { PANE_NONE, PANE_HOT_CODE, PANE_CALLS, PANE_SYSTEM_CALLS };
+
 struct settings {
 	size_t set; /* an index into the tabs */
 	enum grouping by;
@@ -15,6 +17,10 @@ struct settings {
 	bool idle, paused, tree;
 	bool chose_mode;   /* by a key, so it is worth saving */
 	char events[2048]; /* the picked ones, as for -e */
+
+	enum pane pane; /* of the opened process */
+	char functions[128];
+	bool timed;
 
 	char sort[160]; /* a column's name; "" until the user chooses */
 	bool reverse, command_lines;

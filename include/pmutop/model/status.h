@@ -1,12 +1,16 @@
 /* What is known about a run besides its rows, for the screen and for the exports. */
 #pragma once
 
+#include "pmutop/inspect/findings.h"
 #include "pmutop/pmu/machine.h"
 #include "pmutop/sets/rules.h"
 
 /* In order of importance. */
 enum notice_kind {
 	NOTICE_ACCESS,
+	NOTICE_NO_MATCH,
+	NOTICE_DETACHED,
+	NOTICE_SITES,
 	NOTICE_OVERFLOW,
 	NOTICE_DESCRIPTORS,
 	NOTICE_DENIED,
@@ -31,6 +35,8 @@ struct status {
 	const struct machine *machine;
 	bool has_core_events;
 	const struct rules *rules;
+	const struct findings *findings; /* for the pane; with no listings, its note says why */
+	char *const *command; /* if one row stands for it and its descendants; else NULL */
 	const char *collector;
 	double delay;
 	VEC(struct tab) tabs;

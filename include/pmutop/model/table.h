@@ -59,6 +59,7 @@ struct table {
 
 	struct tally *summary; /* of all ticks with this plan */
 	double summary_seconds;
+	uint32_t summary_ticks;
 	struct lately lately;
 	double times[HISTORY_LONGEST]; /* of the ticks, by the wall clock, modulo that many */
 	VEC(float) cpu_shares;

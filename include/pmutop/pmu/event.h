@@ -26,6 +26,7 @@ struct event_code {
 	bool on_core;	   /* it takes a counter on a core's PMU */
 	bool kernel_side;  /* it happens in the kernel, so a user-mode count would be a false 0 */
 	bool os_only;	   /* perf has no such event; only .figure supplies it */
+	char mnemonic[24]; /* for insn:, which probes count and not perf; else "" */
 	enum os_figure figure;
 	const char *leader; /* the CPU file's name for the event that must lead its group */
 };

@@ -9,24 +9,39 @@
 #include "pmutop/base/diag.h"
 #include "pmutop/proc/procfs.h"
 
+/* A traced process whose dynamic loader is still at work. */
+struct loading {
+	pid_t pid;
+	uint64_t loader;
+	bool has_mapped;
+};
+
 struct command {
 	char *const *argv;
 	pid_t pid;
+	uint64_t start; /* as in struct task_status */
 	bool released, exited;
 	bool failed;	   /* its exec did */
 	int status;	   /* once exited, as a shell would give it */
 	int gate, report;  /* pipes to and from it, until its exec */
 	id_list strangers; /* children inherited from a shell that exec'd us */
-	int held[2];	   /* files that stand in for its stdout and stderr, or -1 */
+	/* If traced, this is called while a process that has new code stands still. May be NULL. */
+	void (*on_code)(void *context, pid_t pid, bool replaced);
+	void *on_code_context;
+	bool traced;
+	VEC(struct loading) loading;
+	int held[2]; /* files that stand in for its stdout and stderr, or -1 */
 };
 
 /* @mask is the signal mask for the command. With @hold_terminal, it cannot read the terminal and
  * what it writes there is kept for command_finish(). Returns 0 or -errno. */
 int command_fork(struct command *command, char *const *argv, const sigset_t *mask,
 		 bool hold_terminal, struct diag *diag);
+/* Before its release: has it stop at each fork, exec and library. Returns 0 or -errno. */
+int command_trace(struct command *command);
 /* Lets it exec. Returns 0, or -errno with .status set to 126 or 127. */
 int command_release(struct command *command, struct diag *diag);
-/* Collects the children that have ended, and returns .exited. */
+/* Collects the children that have ended, lets traced ones go on, and returns .exited. */
 bool command_reap(struct command *command);
 /* The command and its descendants, as far as they live. */
 void command_list_family(const struct command *command, id_list *family);

@@ -14,6 +14,7 @@ struct report {
 	const char *path;    /* NULL for a standard stream */
 	const char *command; /* the launched command's name, or NULL */
 	bool begun;
+	bool replanned; /* so the totals do not go back to the start */
 };
 
 /* All of these return 0, or -errno and the cause; -EPIPE means that the reader has gone. */
@@ -24,6 +25,8 @@ int report_open(struct report *report, const char *path, struct diag *diag);
 int report_header(struct report *report, const struct table *table, const struct status *status,
 		  struct diag *diag);
 int report_tick(struct report *report, const struct table *table, const row_list *rows,
-		struct diag *diag);
+		const struct status *status, struct diag *diag);
 int report_summary(struct report *report, const struct table *table, struct diag *diag);
+int report_findings(struct report *report, const struct findings *findings, const char *subcommand,
+		    const struct status *status, struct diag *diag);
 int report_close(struct report *report, struct diag *diag);

@@ -14,7 +14,11 @@ enum group_source {
 	SOURCE_PERF,
 	SOURCE_PERF_OR_OS, /* /proc stands in for a task that has no counters */
 	SOURCE_OS,
+	SOURCE_PROBE, /* collectors leave it empty; probes in the process fill it */
 };
+
+/* As exports name it. */
+const char *group_source_name(enum group_source source);
 
 struct plan_group {
 	int kind; /* an index into the machine's kinds, or NO_KIND for software events */
@@ -22,6 +26,11 @@ struct plan_group {
 	size_t first_slot, slot_count;
 	size_t first_word; /* where its reading starts among a task's words */
 };
+
+static inline bool group_uses_perf(const struct plan_group *group)
+{
+	return group->source < SOURCE_OS;
+}
 
 struct plan_slot {
 	const char *name;

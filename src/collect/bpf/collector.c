@@ -77,6 +77,10 @@ static int check_plan(const struct plan *plan, struct diag *diag)
 				 "BPF reads at most %d counters in a context switch, and this set "
 				 "needs %zu in %zu groups",
 				 MAX_SLOTS, plan->slots.count, plan->groups.count);
+	vec_each(group, &plan->groups)
+		if (group->source == SOURCE_PROBE)
+			return diag_fail(diag, -EOPNOTSUPP,
+					 "insn: events go with the per-task collector");
 	vec_each(code, &plan->codes)
 		if (code->leader)
 			return diag_fail(diag, -EOPNOTSUPP,

@@ -75,6 +75,8 @@ static void explain(int error, struct diag *diag)
 	if (error == -EPERM)
 		diag_set(diag, "the kernel denies bpf(): it needs root, or CAP_BPF and "
 			       "CAP_PERFMON, and no lockdown");
+	else if (error == -EMFILE || error == -ENOMEM)
+		diag_set(diag, "cannot load the BPF program: %s", strerror(-error));
 	else if (error == -ENOSYS)
 		diag_set(diag, "this kernel or sandbox has no bpf()");
 	else

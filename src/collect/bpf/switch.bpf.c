@@ -5,8 +5,8 @@
 #include <bpf/bpf_core_read.h>
 #include <bpf/bpf_helpers.h>
 
-#include "kernel.h"
 #include "layout.h"
+#include "pmutop/bpf/kernel.h"
 
 char licence[] SEC("license") = "Dual MIT/GPL";
 
@@ -135,29 +135,9 @@ static __always_inline void note_next(struct cpu_state *cpu,
 	}
 }
 
-static __always_inline struct upid upid_at(const struct pid *pid, __u32 level)
-{
-	const char *numbers = (const char *)pid + bpf_core_field_offset(struct pid, numbers);
-	struct upid upid = {0};
-
-	bpf_probe_read_kernel(&upid, sizeof upid, numbers + level * sizeof upid);
-	return upid;
-}
-
-/* The task's id as the collector's PID namespace knows it, or 0. */
 static __always_inline __u32 local_id(const struct task_struct *task)
 {
-	if (!shared.own_level)
-		return task->pid;
-
-	const struct pid *pid = BPF_CORE_READ(task, thread_pid);
-
-	if (BPF_CORE_READ(pid, level) < shared.own_level)
-		return 0;
-
-	struct upid upid = upid_at(pid, shared.own_level);
-
-	return upid.ns == shared.own_namespace ? upid.nr : 0;
+	return namespace_id(task, shared.own_level, shared.own_namespace);
 }
 
 /* A cgroup can be removed before the tick, so its name is taken now. */
@@ -311,10 +291,7 @@ static __always_inline void charge_current(struct cpu_state *cpu, const struct t
 
 static __always_inline void introduce(const struct task_struct *task)
 {
-	const struct pid *pid = BPF_CORE_READ(task, thread_pid);
-
-	shared.own_level = BPF_CORE_READ(pid, level);
-	shared.own_namespace = upid_at(pid, shared.own_level).ns;
+	find_namespace(task, &shared.own_level, &shared.own_namespace);
 	shared.own_host_pid = task->tgid;
 	shared.own_exec_id = task->self_exec_id;
 	shared.root_cgroup_id = task->nsproxy->cgroup_ns->root_cset->dfl_cgrp->kn->id;

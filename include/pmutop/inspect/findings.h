@@ -1,0 +1,70 @@
+/* What was found inside a process, as lists that a pane and every export can show alike. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "pmutop/base/alloc.h"
+#include "pmutop/base/units.h"
+#include "pmutop/base/vec.h"
+
+enum figure {
+	FIGURE_TIME, /* seconds since the start */
+	FIGURE_TID,
+	FIGURE_COUNT,
+	FIGURE_PERCENT,
+	FIGURE_BLOCK_PERCENT,
+	FIGURE_RATE,
+	FIGURE_ERRORS,
+	FIGURE_SECONDS,
+	FIGURE_MEAN,
+	FIGURE_MAX,
+	FIGURE_KINDS,
+};
+
+extern const char *const figure_names[FIGURE_KINDS];
+
+#define FIGURE(name) (1U << FIGURE_##name)
+
+struct finding {
+	const char *name;
+	const char *place;	      /* what the listing's .place_key says, or NULL */
+	double figures[FIGURE_KINDS]; /* NaN for one that is missing */
+};
+
+struct listing {
+	const char *key;       /* in JSON; the first listing's is "rows" */
+	const char *kind;      /* what one entry is */
+	const char *place_key; /* or NULL */
+	unsigned figures;      /* a bit for each that applies */
+	VEC(struct finding) entries;
+};
+
+enum { MOST_LISTINGS = 4 };
+
+/* A zeroed one is empty. */
+struct findings {
+	const char *method;	/* one word, for exports */
+	const char *count_unit; /* what FIGURE_COUNT counts */
+	bool estimated;
+	double seconds, total;
+	double undecoded; /* the part of .total that is in no row, or NaN */
+	VEC(const char *) notes;
+	struct listing listings[MOST_LISTINGS];
+	size_t listing_count;
+	struct arena arena;
+};
+
+struct listing *findings_add_listing(struct findings *findings, const char *key, const char *kind,
+				     const char *place_key, unsigned figures);
+/* Adds an entry with its count, and its share and rate worked out from .total and .seconds. */
+struct finding *findings_add(struct findings *findings, struct listing *listing, const char *name,
+			     const char *place, double count);
+/* The largest count first. */
+void listing_sort(struct listing *listing);
+PRINTF_LIKE(2, 3) void findings_note(struct findings *findings, const char *format, ...);
+void findings_free(struct findings *findings);
+
+/* For people: a figure's heading and its text. */
+const char *findings_heading(const struct findings *findings, enum figure figure);
+struct short_text findings_text(const struct findings *findings, const struct finding *finding,
+				enum figure figure);

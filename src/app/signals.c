@@ -1,0 +1,35 @@
+#include "signals.h"
+
+int signals_open(bool dashboard, bool command)
+{
+	static const int ending[] = {SIGINT, SIGTERM, SIGHUP};
+	sigset_t set;
+
+	sigemptyset(&set);
+	for (size_t i = 0; i < ARRAY_SIZE(ending); i++) {
+		struct sigaction action;
+
+		/* Under nohup a hang-up is to be ignored; blocked, it would be queued instead. */
+		if (ending[i] != SIGHUP ||
+		    (!sigaction(SIGHUP, NULL, &action) && action.sa_handler != SIG_IGN))
+			sigaddset(&set, ending[i]);
+	}
+	sigaddset(&set, SIGCHLD);
+	sigaddset(&set, SIGPIPE);
+	sigaddset(&set, SIGXFSZ);
+	if (dashboard) {
+		sigaddset(&set, SIGWINCH);
+		sigaddset(&set, SIGTSTP);
+		sigaddset(&set, SIGCONT);
+	} else if (command) {
+		sigaddset(&set, SIGQUIT);
+	}
+	sigprocmask(SIG_BLOCK, &set, NULL);
+	return signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
+}
+
+void signals_forward(const struct command *command, const struct signalfd_siginfo *info)
+{
+	if (info->ssi_code != SI_KERNEL || info->ssi_signo == SIGHUP)
+		command_signal(command, (int)info->ssi_signo);
+}

@@ -1,0 +1,49 @@
+#include "callgrind.h"
+
+#include <string.h>
+
+#include "pmutop/base/text.h"
+
+enum { LONGEST_LINE = 8192 };
+
+/* "0x401000 17": an address in the current file, and how often it ran. */
+static bool add_cost(char *line, const struct image *image, struct mix *mix)
+{
+	const char *address = strsep(&line, " ");
+	struct spot spot = {.image = image};
+	uint64_t count = 0;
+
+	if (!text_to_u64(address, &spot.address) ||
+	    (line && *text_trim(line) && !text_to_u64(text_trim(line), &count)))
+		return false;
+	spot.function = image ? image_function_at(image, spot.address) : NULL;
+	if (count)
+		mix_add_exact(mix, &spot, (double)count);
+	return true;
+}
+
+long callgrind_read(FILE *dump, struct mix *mix, struct shelf *shelf)
+{
+	const struct image *image = NULL;
+	bool is_of_callee = false, continues = false;
+	char line[LONGEST_LINE];
+
+	for (long number = 1; fgets(line, sizeof line, dump); number += !continues) {
+		bool is_rest = continues; /* of a name that is too long to matter */
+
+		continues = !strchr(line, '\n');
+		line[strcspn(line, "\n")] = '\0';
+		if (is_rest)
+			continue;
+		if (text_starts_with(line, "ob="))
+			image = line[3] == '/' ? shelf_open(shelf, line + 3) : NULL;
+		/* The line after a call has all that the callee did, which is counted there. */
+		else if (text_starts_with(line, "calls="))
+			is_of_callee = true;
+		else if (*line == '0' && is_of_callee)
+			is_of_callee = false;
+		else if (*line == '0' && !add_cost(line, image, mix))
+			return number;
+	}
+	return 0;
+}

@@ -1,0 +1,408 @@
+/* Exact calls of chosen functions, by caller, from a uprobe on each one's first instruction. */
+#include <fnmatch.h>
+#include <math.h>
+#include <string.h>
+
+#include "decode.h"
+#include "follow.h"
+#include "pmutop/base/clock.h"
+#include "pmutop/base/suggest.h"
+#include "pmutop/base/sysfile.h"
+#include "pmutop/base/text.h"
+
+struct called {
+	char *name;
+	const struct image *image;
+	uint64_t offset;
+	bool probed;
+	double count;
+};
+
+/* The calls of one function from one place. */
+struct edge {
+	uint32_t function;
+	char *caller;
+	uint64_t count;
+};
+
+struct calls {
+	struct inspector base;
+	struct follower follower;
+	name_list patterns;
+	bool timed, passed_resolver, saw_stripped;
+	VEC(struct called) functions;
+	VEC(const struct image *) searched;
+	struct map edges;
+	struct suggester suggester;
+	struct arena arena;
+};
+
+static bool is_wanted(const struct calls *self, const char *symbol, char *label)
+{
+	bool wanted = false;
+
+	/* A C++ name is matched with its arguments, and without. */
+	for (int pass = 0; pass < 2; pass++) {
+		vec_each(pattern, &self->patterns)
+			wanted |= !fnmatch(*pattern, label, 0) || !fnmatch(*pattern, symbol, 0) ||
+				  !strcmp(*pattern, label);
+		label[*label == '(' ? strlen(label) : strcspn(label, "(")] = '\0';
+	}
+	return wanted;
+}
+
+/* The kernel will not probe an instruction with a lock prefix. The next will do, if nothing jumps
+ * to it: the stack is still as the caller left it. */
+static uint64_t probe_address(const struct image *image, const struct function *symbol)
+{
+	instruction_list list = {0};
+	struct instruction first;
+	uint64_t address = symbol->start;
+
+	if (decode_at(&first, image, address) && first.shuns_uprobe)
+		decode_function(&list, image, symbol);
+	if (list.count > 1 && !list.items[1].starts_block)
+		address = list.items[1].address;
+	vec_free(&list);
+	return address;
+}
+
+static void add_function(struct calls *self, const struct image *image,
+			 const struct function *symbol)
+{
+	uint64_t offset;
+
+	self->passed_resolver |= symbol->indirect;
+	if (symbol->indirect || !image_offset_of(image, probe_address(image, symbol), &offset))
+		return;
+	vec_each(known, &self->functions)
+		if (known->image == image && known->offset == offset)
+			return;
+	if (self->functions.count == MOST_PROBED)
+		diag_set(&self->base.failure, "more than %d functions match; narrow the pattern",
+			 MOST_PROBED);
+	else
+		vec_push(&self->functions, (struct called){.name = function_label(image, symbol),
+							   .image = image,
+							   .offset = offset});
+}
+
+static void search(struct calls *self, const struct image *image)
+{
+	vec_each(searched, &self->searched)
+		if (*searched == image)
+			return;
+	self->saw_stripped |= !self->searched.count && !image->has_symbols;
+	vec_push(&self->searched, image);
+	vec_each(symbol, &image->symbols) {
+		char *label = function_label(image, symbol);
+
+		/* The ".cold" part of a function is jumped to, not called. */
+		if (is_wanted(self, symbol->name, label) && !strstr(symbol->name, ".cold"))
+			add_function(self, image, symbol);
+		if (!self->functions.count)
+			suggest_offer(&self->suggester, label);
+		free(label);
+	}
+}
+
+static void refuse_hazard(struct calls *self, const struct followed *process)
+{
+	vec_each(mapping, &process->space.mappings)
+		if (self->timed && mapping->image && mapping->image->hazard &&
+		    !*self->base.failure.text)
+			diag_set(&self->base.failure,
+				 "will not time calls in %s: %s; leave out --time to count them",
+				 mapping->image->name, mapping->image->hazard);
+}
+
+static void probe_image(void *owner, struct followed *process, const struct image *image)
+{
+	struct calls *self = owner;
+	VEC(struct probe_site) sites = {0};
+
+	refuse_hazard(self, process);
+	search(self, image);
+	if (*self->base.failure.text)
+		probes_remove(self->follower.probes, 0);
+	if (*self->base.failure.text || image->fd < 0)
+		return;
+	vec_each(function, &self->functions)
+		if (function->image == image)
+			vec_push(&sites,
+				 (struct probe_site){function->offset,
+						     (uint32_t)(function - self->functions.items),
+						     false});
+	probes_place(self->follower.probes, process->pid, image->fd, sites.items, sites.count,
+		     false);
+	vec_each(site, &sites)
+		self->functions.items[site->index].probed |= site->placed;
+	/* A program's entry point has no return address to replace. */
+	for (size_t i = sites.count; i--;)
+		if (!self->timed || !sites.items[i].placed ||
+		    !strcmp(self->functions.items[sites.items[i].index].name, "_start"))
+			vec_remove(&sites, i);
+	probes_place(self->follower.probes, process->pid, image->fd, sites.items, sites.count,
+		     true);
+	vec_free(&sites);
+}
+
+static struct edge *edge_of(struct calls *self, uint64_t cookie, uint64_t caller)
+{
+	const struct map_key key = {cookie, caller};
+	struct edge *edge = map_get(&self->edges, key);
+
+	if (edge)
+		return edge;
+
+	const struct followed *process = follower_find(&self->follower, (pid_t)(cookie >> 32));
+	/* The return address can be the first byte of the next function. */
+	struct spot spot =
+		process && caller ? space_find(&process->space, caller - 1) : (struct spot){0};
+
+	edge = xcalloc(1, sizeof *edge);
+	*edge = (struct edge){.function = (uint32_t)cookie, .caller = spot_label(&spot)};
+	map_put(&self->edges, key, edge);
+	return edge;
+}
+
+static bool take_hits(void *owner, const struct hit_key *key, uint64_t count)
+{
+	edge_of(owner, key->cookie, key->detail)->count = count;
+	return true;
+}
+
+/* Callers get their names while the code that they are in is still mapped. */
+static void read_hits(void *owner)
+{
+	probes_each_hit(((struct calls *)owner)->follower.probes, take_hits, owner);
+}
+
+static void pump_calls(struct inspector *inspector)
+{
+	follower_poll(&((struct calls *)inspector)->follower);
+}
+
+static void add_callers(struct calls *self, struct findings *findings, struct listing *callers)
+{
+	struct map places = {0}; /* from a function and a caller's name to the index of its entry */
+	size_t *indexes = xcalloc(self->edges.count + 1, sizeof *indexes);
+
+	vec_each(function, &self->functions)
+		function->count = 0;
+	for (size_t i = 0; i < self->edges.capacity; i++) {
+		const struct edge *edge = self->edges.entries[i].value;
+
+		if (!edge || edge->function >= self->functions.count)
+			continue;
+
+		struct map_key key = map_key_of_text(edge->caller);
+
+		key.low ^= edge->function;
+
+		size_t *index = map_get(&places, key);
+
+		if (!index) {
+			index = &indexes[callers->entries.count];
+			*index = callers->entries.count;
+			map_put(&places, key, index);
+			findings_add(findings, callers, edge->caller,
+				     self->functions.items[edge->function].name, 0);
+		}
+		callers->entries.items[*index].figures[FIGURE_COUNT] += (double)edge->count;
+		self->functions.items[edge->function].count += (double)edge->count;
+		findings->total += (double)edge->count;
+	}
+	vec_each(entry, &callers->entries)
+		entry->figures[FIGURE_RATE] = entry->figures[FIGURE_COUNT] / findings->seconds;
+	listing_sort(callers);
+	map_free(&places, NULL);
+	free(indexes);
+}
+
+static void add_times(struct calls *self, struct findings *findings, struct finding *row,
+		      uint32_t index, struct listing *histogram)
+{
+	struct call_times times;
+
+	probes_read_times(self->follower.probes, index, &times);
+	if (!times.count)
+		return;
+	row->figures[FIGURE_SECONDS] = clock_seconds(times.total_ns);
+	row->figures[FIGURE_MEAN] = clock_seconds(times.total_ns) / (double)times.count;
+	row->figures[FIGURE_MAX] = clock_seconds(times.max_ns);
+	for (int bits = 1; bits < TIME_BUCKETS; bits++) {
+		double limit = ldexp(1e-9, bits);
+		const char *range =
+			arena_printf(&findings->arena, "%s to %s", units_duration(limit / 2).text,
+				     units_duration(limit).text);
+		struct finding *bucket =
+			times.buckets[bits] ? findings_add(findings, histogram, range, row->name,
+							   (double)times.buckets[bits])
+					    : NULL;
+
+		if (bucket) {
+			bucket->figures[FIGURE_PERCENT] =
+				100 * (double)times.buckets[bits] / (double)times.count;
+			bucket->figures[FIGURE_MAX] = limit;
+		}
+	}
+}
+
+static void add_recent(struct calls *self, struct findings *findings, struct listing *recent)
+{
+	const volatile struct probe_state *state = probes_state(self->follower.probes);
+	uint64_t hits = state->hits;
+
+	for (uint64_t number = hits > RECENT_CALLS ? hits - RECENT_CALLS : 0; number < hits;
+	     number++) {
+		struct recent_call call = state->recent[number % RECENT_CALLS];
+
+		/* One that is being overwritten just now is left out. */
+		if (call.number != (uint32_t)number ||
+		    (uint32_t)call.cookie >= self->functions.count || !call.time_ns)
+			continue;
+
+		struct finding *entry = findings_add(
+			findings, recent, self->functions.items[(uint32_t)call.cookie].name,
+			edge_of(self, call.cookie, call.caller)->caller, 1);
+
+		entry->figures[FIGURE_TIME] =
+			clock_seconds(advance(self->base.began, call.time_ns));
+		entry->figures[FIGURE_TID] = call.tid;
+	}
+}
+
+static void explain_no_match(struct calls *self, struct diag *diag)
+{
+	if (self->functions.count) {
+		diag_set(diag, "the kernel would not put a probe on '%s'%s",
+			 self->functions.items[0].name,
+			 self->functions.items[0].image->fd < 0 ? ", which is in the vdso" : "");
+		return;
+	}
+	diag_set(diag, "no function matches '%.100s'", self->patterns.items[0]);
+	if (self->passed_resolver)
+		diag_append(diag,
+			    " but one that the loader replaces with a version for this CPU; "
+			    "install libc6-dbg and try '__%.60s_*'",
+			    self->patterns.items[0]);
+	else if (!suggest_append(&self->suggester, "", diag) || self->saw_stripped)
+		diag_append(diag,
+			    self->saw_stripped
+				    ? "; the program is stripped, so install its debug symbols"
+				    : "; it may have been inlined");
+}
+
+static bool any_probed(const struct calls *self)
+{
+	vec_each(function, &self->functions)
+		if (function->probed)
+			return true;
+	return false;
+}
+
+static void report_calls(struct inspector *inspector, struct findings *findings, bool last)
+{
+	struct calls *self = (struct calls *)inspector;
+	unsigned counts = FIGURE(COUNT) | FIGURE(RATE),
+		 times = self->timed ? FIGURE(SECONDS) | FIGURE(MEAN) | FIGURE(MAX) : 0;
+	struct listing *rows =
+		findings_add_listing(findings, "rows", "function", "file", counts | times);
+	struct listing *callers =
+		findings_add_listing(findings, "callers", "caller", "function", counts);
+	struct listing *histogram =
+		self->timed ? findings_add_listing(findings, "histogram", "duration", "function",
+						   FIGURE(COUNT) | FIGURE(PERCENT) | FIGURE(MAX))
+			    : NULL;
+	size_t refused = 0;
+
+	findings->method = "uprobes";
+	findings->count_unit = "calls";
+	read_hits(self);
+	add_callers(self, findings, callers);
+	vec_each(function, &self->functions) {
+		struct finding *row = function->probed
+					      ? findings_add(findings, rows, function->name,
+							     function->image->name, function->count)
+					      : NULL;
+
+		if (row && histogram)
+			add_times(self, findings, row, (uint32_t)(function - self->functions.items),
+				  histogram);
+		refused += !row;
+	}
+	listing_sort(rows);
+	add_recent(self, findings,
+		   findings_add_listing(findings, "recent", "recent_call", "caller",
+					FIGURE(TIME) | FIGURE(TID)));
+	if (self->timed)
+		findings_note(findings, "Times include callees, waiting and the probes' own "
+					"microseconds. Return probes replace return addresses, "
+					"which can confuse code that walks or switches its stack.");
+	if (refused)
+		findings_note(findings,
+			      "%zu of the %zu matching functions could not be probed; before Linux "
+			      "6.10 the limit is 64.",
+			      refused, self->functions.count);
+	if (probes_state(self->follower.probes)->lost)
+		findings_note(
+			findings,
+			"%llu calls are left out, since there were too many different callers.",
+			(unsigned long long)probes_state(self->follower.probes)->lost);
+	if (last && !any_probed(self) && !*inspector->failure.text)
+		explain_no_match(self, &inspector->failure);
+}
+
+static void free_edge(void *edge)
+{
+	free(((struct edge *)edge)->caller);
+	free(edge);
+}
+
+static void destroy_calls(struct inspector *inspector)
+{
+	struct calls *self = (struct calls *)inspector;
+
+	follower_free(&self->follower);
+	vec_each(function, &self->functions)
+		free(function->name);
+	vec_free(&self->functions);
+	vec_free(&self->searched);
+	vec_free(&self->patterns);
+	map_free(&self->edges, free_edge);
+	arena_free(&self->arena);
+	free(self);
+}
+
+struct inspector *inspect_calls(const struct target *target, const char *patterns, bool timed,
+				struct diag *diag)
+{
+	static const struct inspector_ops ops = {pump_calls, report_calls, destroy_calls};
+	struct calls *self = xcalloc(1, sizeof *self);
+	char *rest = arena_strdup(&self->arena, patterns);
+
+	self->base = (struct inspector){.ops = &ops, .fd = -1};
+	self->timed = timed;
+	self->follower = (struct follower){.target = *target,
+					   .owner = self,
+					   .on_image = probe_image,
+					   .before_change = read_hits};
+	self->follower.probes = probes_load(timed ? PROBE_TIMED_CALLS : PROBE_CALLS, diag);
+	for (char *word; (word = strsep(&rest, ","));)
+		vec_push(&self->patterns, text_trim(word));
+	self->suggester.typed = self->patterns.items[0];
+
+	bool started = self->follower.probes && !follower_start(&self->follower, diag);
+
+	if (started && self->follower.processes.count && !any_probed(self) &&
+	    !*self->base.failure.text)
+		explain_no_match(self, &self->base.failure);
+	self->base.began = clock_now();
+	if (started && !*self->base.failure.text)
+		return &self->base;
+	if (started)
+		*diag = self->base.failure;
+	destroy_calls(&self->base);
+	return NULL;
+}

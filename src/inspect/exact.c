@@ -1,0 +1,213 @@
+/* The exact instruction mix of a command, which runs under valgrind's callgrind. */
+#include <errno.h>
+#include <string.h>
+#include <sys/inotify.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "callgrind.h"
+#include "pmutop/base/clock.h"
+#include "pmutop/base/sysfile.h"
+#include "pmutop/base/text.h"
+#include "pmutop/inspect/inspector.h"
+
+struct exact {
+	struct inspector base;
+	char *folder;
+	VEC(const char *) argv;
+	unsigned kept;
+	struct shelf shelf;
+	struct mix mix;
+	struct arena arena;
+};
+
+/* Returns 0 or -errno. */
+static int find_program(const char *name)
+{
+	const char *path = getenv("PATH");
+	char *folders = xstrdup(strchr(name, '/') ? ""
+				: path		  ? path
+						  : "/usr/bin:/bin"),
+	     *rest = folders;
+	int error = -ENOENT;
+
+	for (const char *folder; error && (folder = strsep(&rest, ":"));) {
+		char *file = xasprintf("%s%s%s", folder, *folder ? "/" : "", name);
+
+		error = access(file, X_OK) ? -errno : 0;
+		free(file);
+	}
+	free(folders);
+	return error;
+}
+
+/* After an exec, callgrind would write over the dumps that the same process made before. */
+static void keep_dumps(struct inspector *inspector)
+{
+	struct exact *self = (struct exact *)inspector;
+	_Alignas(struct inotify_event) char events[4096];
+
+	for (ssize_t size; (size = read(inspector->fd, events, sizeof events)) > 0;) {
+		for (const char *at = events; at < events + size;) {
+			const struct inotify_event *event = (const void *)at;
+
+			at += sizeof *event + event->len;
+			/* Dumps on the way are out.PID.N; the last one, out.PID, is made empty
+			 * first. */
+			if (!event->len || !text_starts_with(event->name, "out.") ||
+			    strrchr(event->name, '.') == event->name + strlen("out"))
+				continue;
+
+			char *from = xasprintf("%s/%s", self->folder, event->name),
+			     *to = xasprintf("%s/kept.%u", self->folder, self->kept++);
+
+			rename(from, to);
+			free(from);
+			free(to);
+		}
+	}
+}
+
+static void read_log(struct exact *self, FILE *log)
+{
+	static const char sign[] = "unhandled instruction bytes: ";
+	char line[512];
+
+	while (fgets(line, sizeof line, log)) {
+		const char *found = strstr(line, sign);
+
+		if (found)
+			diag_set(&self->base.failure,
+				 "valgrind cannot run the instruction that starts with %.24s%s, so "
+				 "the program got SIGILL; leave out --exact to sample it",
+				 found + strlen(sign),
+				 text_starts_with(found + strlen(sign), "0x62") ? " (AVX-512)"
+										: "");
+	}
+}
+
+static void read_file(struct exact *self, const char *name, struct findings *findings)
+{
+	FILE *file = fopen(arena_printf(&self->arena, "%s/%s", self->folder, name), "re");
+	struct stat status;
+	long bad_line = 0;
+
+	if (!file)
+		return;
+	if (text_starts_with(name, "log."))
+		read_log(self, file);
+	else if (!fstat(fileno(file), &status) && !status.st_size)
+		findings_note(findings,
+			      "Process %s was killed or is still running, so its last counts are "
+			      "missing.",
+			      strchr(name, '.') + 1);
+	else
+		bad_line = callgrind_read(file, &self->mix, &self->shelf);
+	if (bad_line)
+		diag_set(&self->base.failure, "cannot understand line %ld of callgrind's output",
+			 bad_line);
+	fclose(file);
+}
+
+static void report_exactly(struct inspector *inspector, struct findings *findings, bool last)
+{
+	struct exact *self = (struct exact *)inspector;
+	name_list names = last ? sysfile_list(&self->arena, "%s", self->folder) : (name_list){0};
+
+	findings->method = "callgrind";
+	findings->count_unit = "instructions";
+	findings_note(findings, "Exact user-mode counts on valgrind's CPU, which has no AVX-512; a "
+				"'rep' counts once for each repeat.");
+	vec_each(name, &names)
+		read_file(self, *name, findings);
+	vec_free(&names);
+	mix_report(&self->mix, findings, 1, FIGURE(COUNT) | FIGURE(PERCENT));
+	if (last && self->mix.total == 0 && !*inspector->failure.text)
+		diag_set(&inspector->failure,
+			 "valgrind counted nothing; its own message above says why");
+}
+
+static void destroy_exact(struct inspector *inspector)
+{
+	struct exact *self = (struct exact *)inspector;
+	name_list names = sysfile_list(&self->arena, "%s", self->folder);
+
+	vec_each(name, &names)
+		unlink(arena_printf(&self->arena, "%s/%s", self->folder, *name));
+	rmdir(self->folder);
+	if (inspector->fd >= 0)
+		close(inspector->fd);
+	vec_free(&names);
+	vec_free(&self->argv);
+	mix_free(&self->mix);
+	shelf_free(&self->shelf);
+	arena_free(&self->arena);
+	free(self);
+}
+
+static void wrap(struct exact *self, char *const *argv)
+{
+	/* Without --pop-on-jump, a loop at the very start of a function is taken for recursion and
+	 * takes gigabytes. */
+	static const char *const options[] = {"valgrind",
+					      "--tool=callgrind",
+					      "--command-line-only=yes",
+					      "--vgdb=no",
+					      "--dump-instr=yes",
+					      "--dump-line=no",
+					      "--compress-pos=no",
+					      "--compress-strings=no",
+					      "--skip-plt=no",
+					      "--trace-children=yes",
+					      "--pop-on-jump",
+					      "--demangle=no"};
+	/* A child would start with its parent's counts, and an exec would drop them. */
+	static const char *const partings[] = {"fork",	 "_Fork",    "vfork",  "__vfork",
+					       "clone",	 "__clone",  "clone3", "__clone3",
+					       "execve", "execveat", "fexecve"};
+
+	for (size_t i = 0; i < ARRAY_SIZE(options); i++)
+		vec_push(&self->argv, options[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(partings); i++)
+		vec_push(&self->argv, arena_printf(&self->arena, "--dump-before=%s", partings[i]));
+	vec_push(&self->argv,
+		 arena_printf(&self->arena, "--callgrind-out-file=%s/out.%%p", self->folder));
+	vec_push(&self->argv, arena_printf(&self->arena, "--log-file=%s/log.%%p", self->folder));
+	vec_push(&self->argv, "--");
+	do
+		vec_push(&self->argv, *argv);
+	while (*argv++);
+}
+
+struct inspector *inspect_exactly(char *const *argv, char *const **wrapped, struct diag *diag)
+{
+	static const struct inspector_ops ops = {keep_dumps, report_exactly, destroy_exact};
+	const char *temporary = secure_getenv("TMPDIR");
+
+	if (decode_obstacle() || find_program("valgrind")) {
+		diag_set(diag, "%s",
+			 decode_obstacle() ? decode_obstacle()
+					   : "--exact needs valgrind, which is not on the PATH; "
+					     "install it, as with 'sudo apt install valgrind'");
+		return NULL;
+	}
+
+	struct exact *self = xcalloc(1, sizeof *self);
+
+	self->base = (struct inspector){
+		.ops = &ops, .began = clock_now(), .fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC)};
+	self->folder = arena_printf(
+		&self->arena, "%s/pmutop.XXXXXX",
+		temporary && *temporary == '/' && !strchr(temporary, '%') ? temporary : "/tmp");
+	if (self->base.fd < 0 || !mkdtemp(self->folder) ||
+	    inotify_add_watch(self->base.fd, self->folder, IN_CLOSE_WRITE) < 0) {
+		diag_set(diag, "cannot set up %s for callgrind's output: %s", self->folder,
+			 strerror(errno));
+		destroy_exact(&self->base);
+		return NULL;
+	}
+	wrap(self, argv);
+	/* A command that cannot run should fail as itself, not as valgrind. */
+	*wrapped = find_program(argv[0]) ? argv : (char *const *)self->argv.items;
+	return &self->base;
+}

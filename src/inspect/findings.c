@@ -1,0 +1,110 @@
+#include "pmutop/inspect/findings.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+const char *const figure_names[FIGURE_KINDS] = {"time",		 "tid",	       "count",	 "percent",
+						"block_percent", "rate",       "errors", "seconds",
+						"mean_seconds",	 "max_seconds"};
+
+struct listing *findings_add_listing(struct findings *findings, const char *key, const char *kind,
+				     const char *place_key, unsigned figures)
+{
+	struct listing *listing = &findings->listings[findings->listing_count++];
+
+	*listing = (struct listing){
+		.key = key, .kind = kind, .place_key = place_key, .figures = figures};
+	return listing;
+}
+
+struct finding *findings_add(struct findings *findings, struct listing *listing, const char *name,
+			     const char *place, double count)
+{
+	struct finding finding = {arena_strdup(&findings->arena, name),
+				  place ? arena_strdup(&findings->arena, place) : NULL,
+				  {0}};
+
+	for (size_t i = 0; i < FIGURE_KINDS; i++)
+		finding.figures[i] = NAN;
+	finding.figures[FIGURE_COUNT] = count;
+	if (findings->total > 0)
+		finding.figures[FIGURE_PERCENT] = 100 * count / findings->total;
+	if (findings->seconds > 0)
+		finding.figures[FIGURE_RATE] = count / findings->seconds;
+	vec_push(&listing->entries, finding);
+	return vec_last(&listing->entries);
+}
+
+static int largest_first(const void *first, const void *second)
+{
+	const struct finding *a = first, *b = second;
+	int order = COMPARE(b->figures[FIGURE_COUNT], a->figures[FIGURE_COUNT]);
+
+	return order ? order : strcmp(a->name, b->name);
+}
+
+void listing_sort(struct listing *listing)
+{
+	vec_sort(&listing->entries, largest_first);
+}
+
+void findings_note(struct findings *findings, const char *format, ...)
+{
+	char text[1024];
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(text, sizeof text, format, arguments);
+	va_end(arguments);
+	vec_push(&findings->notes, arena_strdup(&findings->arena, text));
+}
+
+void findings_free(struct findings *findings)
+{
+	for (size_t i = 0; i < findings->listing_count; i++)
+		vec_free(&findings->listings[i].entries);
+	vec_free(&findings->notes);
+	arena_free(&findings->arena);
+	*findings = (struct findings){0};
+}
+
+const char *findings_heading(const struct findings *findings, enum figure figure)
+{
+	static const char *const headings[FIGURE_KINDS] = {
+		"AT", "TID", "COUNT", "%", "BLOCKS%", "PER s", "ERRORS", "TIME", "MEAN", "MAX"};
+
+	if (strcmp(findings->count_unit, "samples") != 0)
+		return headings[figure];
+	return figure == FIGURE_COUNT	  ? "SAMPLES"
+	       : figure == FIGURE_PERCENT ? "TIME%"
+					  : headings[figure];
+}
+
+struct short_text findings_text(const struct findings *findings, const struct finding *finding,
+				enum figure figure)
+{
+	double number = finding->figures[figure];
+	struct value value = {.number = number, .coverage = findings->estimated ? 0 : 1};
+	struct short_text out = {"-"};
+
+	if (isnan(number))
+		return out;
+	switch (figure) {
+	case FIGURE_TIME:
+	case FIGURE_TID:
+		snprintf(out.text, sizeof out.text, "%.*f", figure == FIGURE_TIME ? 6 : 0, number);
+		return out;
+	case FIGURE_COUNT:
+	case FIGURE_ERRORS:
+		return findings->estimated ? units_value(value, UNIT_COUNT) : units_whole(number);
+	case FIGURE_PERCENT:
+	case FIGURE_BLOCK_PERCENT:
+		return units_value(value, UNIT_PERCENT);
+	case FIGURE_RATE:
+		return units_value(value, UNIT_RATE);
+	default:
+		return units_duration(number);
+	}
+}

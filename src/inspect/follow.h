@@ -1,0 +1,42 @@
+/* Keeps up with the code that a target's processes map, so that probes can be put on it. A held
+ * command is stopped at each fork, exec and library; a running one is looked at twice a second. */
+#pragma once
+
+#include "pmutop/inspect/inspector.h"
+#include "probes.h"
+#include "space.h"
+
+struct followed {
+	pid_t pid;
+	struct task_status status;
+	struct space space;
+	bool gone;
+	VEC(const struct image *) images; /* seen so far; their uprobes last through an exec */
+};
+
+struct follower {
+	struct target target;
+	struct probes *probes; /* or NULL; the follower frees them */
+	struct shelf shelf;
+	VEC(struct followed *) processes;
+	uint64_t polled_at;
+	void *owner;
+	/* For each file that is new to the process. */
+	void (*on_image)(void *owner, struct followed *process, const struct image *image);
+	/* Before its space is read again, and after; @replaced tells of an exec. Both optional. */
+	void (*before_change)(void *owner);
+	void (*after_change)(void *owner, struct followed *process, bool replaced);
+};
+
+/* The caller has filled in .target, .probes, .owner and the calls. Returns 0 or -errno. */
+int follower_start(struct follower *follower, struct diag *diag);
+void follower_poll(struct follower *follower);
+const struct followed *follower_find(const struct follower *follower, pid_t pid);
+/* Takes every uprobe off, and stops following. */
+void follower_detach(struct follower *follower);
+void follower_free(struct follower *follower);
+
+/* The target's processes as of now. */
+void target_list(const struct target *target, id_list *pids);
+/* Says why we cannot do @what to it. */
+void target_explain(int error, const char *what, struct diag *diag);

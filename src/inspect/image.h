@@ -1,0 +1,52 @@
+/* An ELF file's code and functions. Addresses are the file's own, before it is loaded. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "pmutop/base/alloc.h"
+#include "pmutop/base/vec.h"
+
+struct function {
+	uint64_t start, end;
+	const char *name; /* NULL if only the unwind tables know of it */
+	bool indirect;	  /* a resolver, which picks the real function at load time */
+};
+
+typedef VEC(struct function) function_list;
+
+struct segment {
+	uint64_t address, offset, size;
+};
+
+struct image {
+	const char *name; /* without the folder */
+	int fd;		  /* -1 for the vdso */
+	bool is_x86_64, has_symbols;
+	const char *hazard; /* why a return probe could break a program that uses it, or NULL */
+	function_list functions;      /* by address, each once */
+	function_list symbols;	      /* every name, aliases too */
+	VEC(struct segment) segments; /* the executable ones */
+	struct Dwfl *session;
+	struct Elf *elf;
+	struct arena arena;
+};
+
+/* Takes over @fd. Separate symbols are looked for under @root and then under "/". Returns NULL for
+ * a file that is not ELF. */
+struct image *image_open(int fd, const char *name, const char *root);
+/* Our own, which is every native process's. */
+struct image *image_open_vdso(void);
+void image_free(struct image *image);
+
+bool image_address_of(const struct image *image, uint64_t offset, uint64_t *address);
+bool image_offset_of(const struct image *image, uint64_t address, uint64_t *offset);
+/* The code at @address, with in *@size how much follows; or NULL. */
+const uint8_t *image_code(const struct image *image, uint64_t address, size_t *size);
+const struct function *image_function_at(const struct image *image, uint64_t address);
+/* Demangled, or "FILE+0x1234" for a nameless one. The caller frees it. */
+char *function_label(const struct image *image, const struct function *function);
+
+/* frames.c: appends the ranges that .eh_frame describes. They are known to start on an instruction,
+ * even in a stripped file. */
+void frames_list(struct Elf *elf, function_list *functions);

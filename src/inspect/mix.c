@@ -1,0 +1,184 @@
+#include "mix.h"
+
+#include <math.h>
+
+struct share {
+	double weight, block_weight; /* the latter of all blocks that hold it */
+	uint64_t last_addition;
+};
+
+struct hot_function {
+	char *name;
+	const struct image *image;
+	double weight;
+	bool decoded;
+	instruction_list instructions;
+};
+
+struct run {
+	const struct instruction *first;
+	size_t count;
+};
+
+static struct hot_function *function_of(struct mix *mix, const struct spot *spot, bool in_kernel)
+{
+	const struct map_key key = {(uintptr_t)spot->image + in_kernel, (uintptr_t)spot->function};
+	struct hot_function *hot = map_get(&mix->functions, key);
+
+	if (!hot) {
+		hot = xcalloc(1, sizeof *hot);
+		hot->name = in_kernel ? xstrdup("[kernel]") : spot_label(spot);
+		hot->image = spot->image;
+		map_put(&mix->functions, key, hot);
+	}
+	return hot;
+}
+
+static const instruction_list *instructions_of(struct mix *mix, const struct spot *spot)
+{
+	struct hot_function *hot = function_of(mix, spot, false);
+
+	if (!hot->decoded && spot->function)
+		decode_function(&hot->instructions, spot->image, spot->function);
+	hot->decoded = true;
+	return &hot->instructions;
+}
+
+static void spread(struct mix *mix, const struct run *runs, size_t run_count, double weight)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < run_count; i++)
+		count += runs[i].count;
+	if (!count)
+		return;
+	if (!mix->mnemonics)
+		mix->mnemonics = xcalloc(mnemonic_count(), sizeof *mix->mnemonics);
+	mix->decoded += weight;
+	mix->additions++;
+	for (const struct run *run = runs; run < runs + run_count; run++) {
+		for (size_t i = 0; i < run->count; i++) {
+			struct share *share = &mix->mnemonics[run->first[i].mnemonic];
+
+			share->weight += weight / (double)count;
+			share->block_weight += share->last_addition == mix->additions ? 0 : weight;
+			share->last_addition = mix->additions;
+			mix->families[run->first[i].family] += weight / (double)count;
+		}
+	}
+}
+
+static struct run block_around(struct mix *mix, const struct spot *spot)
+{
+	const instruction_list *list = instructions_of(mix, spot);
+	long first = instruction_index(list, spot->address), end = first + 1;
+
+	if (first < 0)
+		return (struct run){0};
+	while (!list->items[first].starts_block)
+		first--;
+	while ((size_t)end < list->count && !list->items[end].starts_block)
+		end++;
+	return (struct run){list->items + first, (size_t)(end - first)};
+}
+
+static void add_weight(struct mix *mix, const struct spot *spot, bool in_kernel, double weight)
+{
+	function_of(mix, spot, in_kernel)->weight += weight;
+	mix->total += weight;
+}
+
+void mix_add_sample(struct mix *mix, const struct spot *spot, const struct stretch *stretches,
+		    size_t count, double weight)
+{
+	struct run runs[MOST_STRETCHES];
+	size_t run_count = 0;
+
+	add_weight(mix, spot, false, weight);
+	for (size_t i = 0; i < count && i < MOST_STRETCHES; i++) {
+		const instruction_list *list = instructions_of(mix, &stretches[i].first);
+		long first = instruction_index(list, stretches[i].first.address),
+		     last = instruction_index(list, stretches[i].last);
+
+		if (first >= 0 && last >= first)
+			runs[run_count++] =
+				(struct run){list->items + first, (size_t)(last - first + 1)};
+	}
+	if (!run_count)
+		runs[run_count++] = block_around(mix, spot);
+	spread(mix, runs, run_count, weight);
+}
+
+void mix_add_exact(struct mix *mix, const struct spot *spot, double count)
+{
+	struct instruction instruction;
+
+	add_weight(mix, spot, false, count);
+	if (spot->image && decode_at(&instruction, spot->image, spot->address))
+		spread(mix, &(struct run){&instruction, 1}, 1, count);
+}
+
+void mix_add_kernel(struct mix *mix, double weight)
+{
+	add_weight(mix, &(struct spot){0}, true, weight);
+}
+
+void mix_report(const struct mix *mix, struct findings *findings, double scale, unsigned figures)
+{
+	static const char *const families[FAMILY_COUNT] = {"scalar", "sse", "avx2", "avx512"};
+	struct listing *mnemonics =
+		findings_add_listing(findings, "rows", "mnemonic", NULL, figures);
+
+	figures &= ~FIGURE(BLOCK_PERCENT);
+
+	struct listing *functions =
+		findings_add_listing(findings, "functions", "function", "file", figures);
+	struct listing *sets = findings_add_listing(findings, "instruction_sets", "instruction_set",
+						    NULL, figures);
+
+	findings->total = mix->total * scale;
+	findings->undecoded = fmax(mix->total - mix->decoded, 0) * scale;
+	for (unsigned i = 0; mix->mnemonics && i < mnemonic_count(); i++)
+		if (mix->mnemonics[i].weight > 0)
+			findings_add(findings, mnemonics, mnemonic_name(i), NULL,
+				     mix->mnemonics[i].weight * scale)
+				->figures[FIGURE_BLOCK_PERCENT] =
+				100 * mix->mnemonics[i].block_weight / mix->total;
+	for (size_t i = 0; i < mix->functions.capacity; i++) {
+		const struct hot_function *hot = mix->functions.entries[i].value;
+
+		if (hot && hot->weight > 0)
+			findings_add(findings, functions, hot->name,
+				     hot->image ? hot->image->name : NULL, hot->weight * scale);
+	}
+	/* A sample cannot show that something is absent. */
+	for (size_t i = 0; mix->decoded > 0 && i < FAMILY_COUNT; i++)
+		if (mix->families[i] > 0 || !findings->estimated)
+			findings_add(findings, sets, families[i], NULL, mix->families[i] * scale);
+	listing_sort(mnemonics);
+	listing_sort(functions);
+	if (decode_obstacle())
+		findings_note(findings, "Only functions are shown: %s.", decode_obstacle());
+	else if (findings->undecoded > 0)
+		findings_note(
+			findings,
+			"%s%% could not be decoded: the kernel, generated code, or code outside "
+			"any function.",
+			units_number(100 * findings->undecoded / findings->total, UNIT_PERCENT)
+				.text);
+}
+
+static void free_function(void *memory)
+{
+	struct hot_function *hot = memory;
+
+	free(hot->name);
+	vec_free(&hot->instructions);
+	free(hot);
+}
+
+void mix_free(struct mix *mix)
+{
+	map_free(&mix->functions, free_function);
+	free(mix->mnemonics);
+}

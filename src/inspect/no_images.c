@@ -1,0 +1,71 @@
+/* Takes the place of all that needs libdw, in a build without it. */
+#include <errno.h>
+
+#include "pmutop/inspect/sites.h"
+
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+/* NOLINTBEGIN(misc-unused-parameters) */
+
+static void *refuse(struct diag *diag)
+{
+	diag_set(diag,
+		 "this pmutop cannot look inside a process; rebuild it with libdw (libdw-dev)");
+	return NULL;
+}
+
+struct inspector *inspect_hot_code(const struct target *target, struct diag *diag)
+{
+	return refuse(diag);
+}
+
+struct inspector *inspect_calls(const struct target *target, const char *patterns, bool timed,
+				struct diag *diag)
+{
+	return refuse(diag);
+}
+
+struct inspector *inspect_system_calls(const struct target *target, struct diag *diag)
+{
+	return refuse(diag);
+}
+
+struct inspector *inspect_exactly(char *const *argv, char *const **wrapped, struct diag *diag)
+{
+	return refuse(diag);
+}
+
+int sites_check_mnemonic(const char *name, struct diag *diag)
+{
+	refuse(diag);
+	return -EOPNOTSUPP;
+}
+
+struct sites *sites_open(const struct target *target, const char *const *mnemonics, size_t count,
+			 struct diag *diag)
+{
+	return refuse(diag);
+}
+
+void sites_close(struct sites *sites)
+{
+}
+
+/* These need an open one. */
+
+void sites_pump(struct sites *sites)
+{
+	abort();
+}
+
+bool sites_drain(struct sites *sites, void (*visit)(void *context, const struct site_hits *hits),
+		 void *context)
+{
+	abort();
+}
+
+bool sites_explain(const struct sites *sites, struct diag *diag)
+{
+	abort();
+}
+
+/* NOLINTEND(misc-unused-parameters) */

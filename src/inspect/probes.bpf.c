@@ -1,0 +1,233 @@
+/* Counts hits of uprobes, times calls, and counts system calls. */
+#include <linux/bpf.h>
+
+#include <bpf/bpf_core_read.h>
+#include <bpf/bpf_helpers.h>
+
+#include "pmutop/bpf/kernel.h"
+#include "probes_layout.h"
+
+char licence[] SEC("license") = "Dual MIT/GPL";
+
+enum { LARGEST_ERRNO = 4095, TS_COMPAT = 2 };
+
+struct probe_state state;
+
+struct frame_key {
+	__u64 thread, stack, cookie;
+};
+
+struct entered {
+	__u64 time_ns, number;
+};
+
+#define MAP(name, kind, size, key_type, value_type)                                                \
+	struct {                                                                                   \
+		__uint(type, BPF_MAP_TYPE_##kind);                                                 \
+		__uint(max_entries, size);                                                         \
+		__type(key, key_type);                                                             \
+		__type(value, value_type);                                                         \
+	} name SEC(".maps")
+
+MAP(hits, HASH, 32768, struct hit_key, __u64);
+MAP(frames, LRU_HASH, 16384, struct frame_key, __u64);
+MAP(times, ARRAY, MOST_PROBED, __u32, struct call_times);
+MAP(watched, HASH, 16384, __u32, __u32);
+MAP(in_call, LRU_HASH, 32768, __u64, struct entered);
+MAP(system_calls, PERCPU_ARRAY, SYSTEM_CALLS, __u32, struct system_call);
+
+static __always_inline __u32 id_of(const struct task_struct *task)
+{
+	return namespace_id(task, state.own_level, state.own_namespace);
+}
+
+static __always_inline __u32 process_of(const struct task_struct *task)
+{
+	return state.own_level ? id_of(BPF_CORE_READ(task, group_leader))
+			       : BPF_CORE_READ(task, tgid);
+}
+
+static __always_inline __u64 register_at(const void *registers, __u32 index)
+{
+	__u64 value = 0;
+
+	bpf_probe_read_kernel(&value, sizeof value, (const __u64 *)registers + index);
+	return value;
+}
+
+static __always_inline int count_hit(const struct hit_key *key)
+{
+	__u64 *count = bpf_map_lookup_elem(&hits, key);
+
+	if (!count) {
+		bpf_map_update_elem(&hits, key, &(__u64){0}, BPF_NOEXIST);
+		count = bpf_map_lookup_elem(&hits, key);
+	}
+	if (count)
+		__sync_fetch_and_add(count, 1);
+	return count != NULL;
+}
+
+SEC("uprobe")
+int on_hit(void *registers)
+{
+	const struct task_struct *task = bpf_get_current_task_btf();
+	struct hit_key key = {bpf_get_attach_cookie(registers), id_of(task)};
+	__u32 tid = (__u32)key.detail;
+
+	/* Where a file is probed for several processes, some kernels call each one's probe. */
+	if (key.cookie >> 32 != process_of(task))
+		return 0;
+
+	__u64 number = __sync_fetch_and_add(&state.hits, 1),
+	      stack = register_at(registers, state.stack_register);
+
+	if (state.by_caller && state.link_register)
+		key.detail = register_at(registers, state.link_register);
+	else if (state.by_caller)
+		bpf_probe_read_user(&key.detail, sizeof key.detail, (const void *)stack);
+	if (!count_hit(&key) && !count_hit(&(struct hit_key){key.cookie, 0}))
+		__sync_fetch_and_add(&state.lost, 1);
+	if (!state.by_caller)
+		return 0;
+
+	__u64 now = bpf_ktime_get_ns();
+
+	state.recent[number % RECENT_CALLS] =
+		(struct recent_call){now, key.cookie, key.detail, tid, (__u32)number};
+	/* On x86 the return pops its address. */
+	if (state.timed)
+		bpf_map_update_elem(
+			&frames,
+			&(struct frame_key){tid, stack + (state.link_register ? 0 : 8), key.cookie},
+			&now, BPF_ANY);
+	return 0;
+}
+
+SEC("uprobe")
+int on_return(void *registers)
+{
+	__u64 now = bpf_ktime_get_ns();
+	const struct frame_key key = {id_of(bpf_get_current_task_btf()),
+				      register_at(registers, state.stack_register),
+				      bpf_get_attach_cookie(registers)};
+	const __u64 *began = bpf_map_lookup_elem(&frames, &key);
+	struct call_times *sums = bpf_map_lookup_elem(&times, &(__u32){(__u32)key.cookie});
+
+	if (!began || !sums)
+		return 0;
+
+	__u64 took = now - *began, bits = 0;
+
+	bpf_map_delete_elem(&frames, &key);
+	while (bits < TIME_BUCKETS - 1 && took >> bits)
+		bits++;
+	__sync_fetch_and_add(&sums->count, 1);
+	__sync_fetch_and_add(&sums->total_ns, took);
+	__sync_fetch_and_add(&sums->buckets[bits], 1);
+	if (took > sums->max_ns)
+		sums->max_ns = took;
+	return 0;
+}
+
+static __always_inline __u32 *watch_of(const struct task_struct *task)
+{
+	return bpf_map_lookup_elem(
+		&watched, &(__u32){state.own_level ? id_of(task->group_leader) : task->tgid});
+}
+
+SEC("raw_tp/sys_enter")
+int on_system_call(struct bpf_raw_tracepoint_args *context)
+{
+	const struct task_struct *task = bpf_get_current_task_btf();
+	struct entered entered = {.number = context->args[1]};
+	/* Not the id, which changes in an exec by a later thread. */
+	__u64 key = (__u64)task;
+
+	if (!watch_of(task))
+		return 0;
+	if (bpf_core_field_exists(task->thread_info.status) && task->thread_info.status & TS_COMPAT)
+		entered.number += COMPAT_CALLS;
+	entered.time_ns = bpf_ktime_get_ns();
+
+	struct entered *known = bpf_map_lookup_elem(&in_call, &key);
+
+	if (known)
+		*known = entered;
+	else
+		bpf_map_update_elem(&in_call, &key, &entered, BPF_ANY);
+	return 0;
+}
+
+/* As with strace, a call counts when it returns. */
+SEC("raw_tp/sys_exit")
+int on_system_return(struct bpf_raw_tracepoint_args *context)
+{
+	const struct task_struct *task = bpf_get_current_task_btf();
+	const __u32 *watch = watch_of(task);
+	struct entered *entered = watch && *watch == WATCH_NOW
+					  ? bpf_map_lookup_elem(&in_call, &(__u64){(__u64)task})
+					  : NULL;
+
+	if (!entered || !entered->time_ns)
+		return 0;
+
+	__u64 took = bpf_ktime_get_ns() - entered->time_ns;
+	struct system_call *sums = bpf_map_lookup_elem(
+		&system_calls,
+		&(__u32){entered->number < SYSTEM_CALLS ? entered->number : SYSTEM_CALLS - 1});
+
+	entered->time_ns = 0;
+	if (!sums)
+		return 0;
+	sums->count++;
+	sums->errors += context->args[1] >= (__u64)-LARGEST_ERRNO;
+	sums->total_ns += took;
+	if (took > sums->max_ns)
+		sums->max_ns = took;
+	return 0;
+}
+
+SEC("raw_tp/sched_process_exec")
+int on_exec(void *context)
+{
+	__u32 *watch = watch_of(bpf_get_current_task_btf());
+
+	if (watch)
+		*watch = WATCH_NOW;
+	return 0;
+}
+
+SEC("raw_tp/sched_process_fork")
+int on_fork(struct bpf_raw_tracepoint_args *context)
+{
+	const struct task_struct *child = (const void *)context->args[1];
+	__u32 pid = process_of(child);
+
+	/* It may have a dead task's address or id, and is about to return from the fork. */
+	bpf_map_delete_elem(&in_call, &(__u64){(__u64)child});
+	if (pid != id_of(child))
+		return 0;
+	if (!state.follows_forks || !watch_of(bpf_get_current_task_btf()))
+		bpf_map_delete_elem(&watched, &pid);
+	else if (bpf_map_update_elem(&watched, &pid, &(__u32){WATCH_NOW}, BPF_ANY))
+		__sync_fetch_and_add(&state.lost, 1);
+	return 0;
+}
+
+SEC("raw_tp/sched_process_exit")
+int on_exit(void *context)
+{
+	const struct task_struct *task = bpf_get_current_task_btf();
+
+	if (!task->signal->live.counter)
+		bpf_map_delete_elem(&watched, &(__u32){process_of(task)});
+	return 0;
+}
+
+SEC("raw_tp")
+int introduce(void *context)
+{
+	find_namespace(bpf_get_current_task_btf(), &state.own_level, &state.own_namespace);
+	return 0;
+}

@@ -1,0 +1,289 @@
+#include "probes.h"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "pmutop/base/sysfile.h"
+#include "probes.skel.h"
+
+enum {
+	/* From Linux 6.6, and newer than the headers that we may be built with. */
+	ATTACH_UPROBE_MULTI = 48,
+	UPROBE_MULTI_RETURN = 1,
+	/* Before that each site is a perf event, which takes up to 100 ms to close. */
+	MOST_SINGLE_UPROBES = 64,
+};
+
+struct placed {
+	pid_t pid;
+	int fd;
+	struct bpf_link *single; /* in place of .fd */
+};
+
+struct probes {
+	struct probes_bpf *skeleton;
+	bool has_multi;
+	VEC(struct placed) placed;
+};
+
+static int create_link(int program, const char *path, const uint64_t *offsets,
+		       const uint64_t *cookies, size_t count, pid_t pid, bool on_return)
+{
+	struct {
+		uint32_t program, target, attach_type, flags;
+		uint64_t path, offsets, counters, cookies;
+		uint32_t count, probe_flags, pid, unused;
+	} request = {
+		.program = (uint32_t)program,
+		.attach_type = ATTACH_UPROBE_MULTI,
+		.path = (uintptr_t)path,
+		.offsets = (uintptr_t)offsets,
+		.cookies = (uintptr_t)cookies,
+		.count = (uint32_t)count,
+		.probe_flags = on_return ? UPROBE_MULTI_RETURN : 0,
+		.pid = (uint32_t)pid,
+	};
+	long link = syscall(SYS_bpf, (long)BPF_LINK_CREATE, &request, sizeof request);
+
+	return link < 0 ? -errno : (int)link;
+}
+
+/* The first kernels with these links counted only the first thread. The mend also made a negative
+ * id an error, which is how to tell. */
+static bool has_working_multi(int program)
+{
+	const uint64_t zero = 0;
+
+	return create_link(program, "/", &zero, &zero, 1, 0, false) == -EBADF &&
+	       create_link(program, "/", &zero, &zero, 1, -1, false) == -EINVAL;
+}
+
+static struct probes_bpf *load_skeleton(enum probe_use use, bool multi, int *error)
+{
+	struct probes_bpf *skeleton = probes_bpf__open();
+	struct bpf_program *program;
+
+	*error = -ENOMEM;
+	if (!skeleton)
+		return NULL;
+	bpf_object__for_each_program(program, skeleton->obj)
+	{
+		bool uprobe = bpf_program__type(program) == BPF_PROG_TYPE_KPROBE;
+
+		bpf_program__set_autoload(program, uprobe != (use == PROBE_SYSTEM_CALLS) ||
+							   program == skeleton->progs.introduce);
+		if (uprobe && multi)
+			bpf_program__set_expected_attach_type(
+				program, (enum bpf_attach_type)ATTACH_UPROBE_MULTI);
+	}
+	*error = probes_bpf__load(skeleton);
+	if (!*error)
+		*error = bpf_prog_test_run_opts(
+			bpf_program__fd(skeleton->progs.introduce),
+			&(struct bpf_test_run_opts){.sz = sizeof(struct bpf_test_run_opts)});
+	if (!*error && use == PROBE_SYSTEM_CALLS)
+		*error = probes_bpf__attach(skeleton);
+	if (*error)
+		probes_bpf__destroy(skeleton);
+	return *error ? NULL : skeleton;
+}
+
+struct probes *probes_load(enum probe_use use, struct diag *diag)
+{
+	struct probes probes = {0};
+	int error;
+
+	if (!secure_getenv("LIBBPF_LOG_LEVEL"))
+		libbpf_set_print(NULL);
+	probes.skeleton = load_skeleton(use, true, &error);
+	probes.has_multi = probes.skeleton &&
+			   (use == PROBE_SYSTEM_CALLS ||
+			    has_working_multi(bpf_program__fd(probes.skeleton->progs.on_hit)));
+	if (!probes.has_multi && error != -EPERM) {
+		probes_bpf__destroy(probes.skeleton);
+		probes.skeleton = load_skeleton(use, false, &error);
+	}
+	if (error == -EPERM)
+		diag_set(diag, "this takes BPF, which needs root, or CAP_BPF and CAP_PERFMON; run "
+			       "with sudo");
+	else if (error)
+		diag_set(diag,
+			 "the kernel refused the BPF program (%s); it needs Linux 5.15 with "
+			 "CONFIG_DEBUG_INFO_BTF",
+			 strerror(-error));
+	else if (use != PROBE_SYSTEM_CALLS &&
+		 !sysfile_exists("/sys/bus/event_source/devices/uprobe"))
+		error = diag_fail(
+			diag, -EOPNOTSUPP,
+			"this kernel has no uprobes; use one built with CONFIG_UPROBE_EVENTS");
+	if (error) {
+		probes_bpf__destroy(probes.skeleton);
+		return NULL;
+	}
+
+	struct probe_state *state = &probes.skeleton->bss->state;
+
+	state->by_caller = use != PROBE_SITES;
+	state->timed = use == PROBE_TIMED_CALLS;
+#ifdef __aarch64__
+	state->stack_register = 31;
+	state->link_register = 30;
+#else
+	state->stack_register = 19;
+#endif
+	return memcpy(xcalloc(1, sizeof probes), &probes, sizeof probes);
+}
+
+void probes_free(struct probes *probes)
+{
+	if (!probes)
+		return;
+	probes_remove(probes, 0);
+	probes_bpf__destroy(probes->skeleton);
+	vec_free(&probes->placed);
+	free(probes);
+}
+
+const volatile struct probe_state *probes_state(const struct probes *probes)
+{
+	return &probes->skeleton->bss->state;
+}
+
+struct placing {
+	struct probes *probes;
+	const struct bpf_program *program;
+	char path[32];
+	pid_t pid;
+	bool on_return;
+	int failures;
+};
+
+static uint64_t cookie_of(const struct placing *placing, const struct probe_site *site)
+{
+	return (uint64_t)placing->pid << 32 | site->index;
+}
+
+/* One site that the kernel refuses fails the whole link, so a failure is tried again in halves. */
+static void place_together(struct placing *placing, struct probe_site *sites, size_t count)
+{
+	uint64_t *offsets = xcalloc(2 * count, sizeof *offsets), *cookies = offsets + count;
+
+	for (size_t i = 0; i < count; i++) {
+		offsets[i] = sites[i].offset;
+		cookies[i] = cookie_of(placing, &sites[i]);
+	}
+
+	int link = create_link(bpf_program__fd(placing->program), placing->path, offsets, cookies,
+			       count, placing->pid, placing->on_return);
+
+	free(offsets);
+	for (size_t i = 0; i < count; i++)
+		sites[i].placed = link >= 0;
+	if (link >= 0) {
+		vec_push(&placing->probes->placed, (struct placed){placing->pid, link, NULL});
+	} else if (count > 1 && link != -ESRCH && ++placing->failures < MOST_SINGLE_UPROBES) {
+		place_together(placing, sites, count / 2);
+		place_together(placing, sites + count / 2, count - count / 2);
+	}
+}
+
+/* The event must not be inherited: that makes the target's fork fail. Its program runs for every
+ * thread of the process all the same. */
+static void place_alone(struct placing *placing, struct probe_site *site)
+{
+	const struct bpf_uprobe_opts options = {.sz = sizeof options,
+						.bpf_cookie = cookie_of(placing, site),
+						.retprobe = placing->on_return};
+	struct bpf_link *link =
+		placing->probes->placed.count < MOST_SINGLE_UPROBES
+			? bpf_program__attach_uprobe_opts(placing->program, placing->pid,
+							  placing->path, site->offset, &options)
+			: NULL;
+
+	site->placed = link;
+	if (link)
+		vec_push(&placing->probes->placed, (struct placed){placing->pid, -1, link});
+}
+
+void probes_remove(struct probes *probes, pid_t pid)
+{
+	for (size_t i = probes->placed.count; i--;) {
+		const struct placed *placed = &probes->placed.items[i];
+
+		if (pid && placed->pid != pid)
+			continue;
+		if (placed->single)
+			bpf_link__destroy(placed->single);
+		else
+			close(placed->fd);
+		vec_remove(&probes->placed, i);
+	}
+}
+
+void probes_place(struct probes *probes, pid_t pid, int fd, struct probe_site *sites, size_t count,
+		  bool on_return)
+{
+	struct placing placing = {.probes = probes,
+				  .program = on_return ? probes->skeleton->progs.on_return
+						       : probes->skeleton->progs.on_hit,
+				  .pid = pid,
+				  .on_return = on_return};
+
+	snprintf(placing.path, sizeof placing.path, "/proc/self/fd/%d", fd);
+	if (probes->has_multi && count)
+		place_together(&placing, sites, count);
+	for (size_t i = 0; !probes->has_multi && i < count; i++)
+		place_alone(&placing, &sites[i]);
+}
+
+void probes_each_hit(struct probes *probes,
+		     bool (*visit)(void *context, const struct hit_key *key, uint64_t count),
+		     void *context)
+{
+	int map = bpf_map__fd(probes->skeleton->maps.hits);
+	struct hit_key key, next;
+	uint64_t count;
+
+	for (bool more = !bpf_map_get_next_key(map, NULL, &next); more;) {
+		key = next;
+		more = !bpf_map_get_next_key(map, &key, &next);
+		if (!bpf_map_lookup_elem(map, &key, &count) && !visit(context, &key, count))
+			bpf_map_delete_elem(map, &key);
+	}
+}
+
+void probes_read_times(struct probes *probes, uint32_t index, struct call_times *times)
+{
+	*times = (struct call_times){0};
+	bpf_map_lookup_elem(bpf_map__fd(probes->skeleton->maps.times), &index, times);
+}
+
+int probes_watch(struct probes *probes, pid_t pid, enum watch_state state, bool follow_forks)
+{
+	probes->skeleton->bss->state.follows_forks = follow_forks;
+	return bpf_map_update_elem(bpf_map__fd(probes->skeleton->maps.watched), &pid,
+				   &(uint32_t){state}, BPF_ANY);
+}
+
+void probes_read_system_call(struct probes *probes, uint32_t number, struct system_call *sums)
+{
+	int cpus = libbpf_num_possible_cpus();
+	struct system_call *each = xcalloc(cpus > 0 ? (size_t)cpus : 1, sizeof *each);
+
+	*sums = (struct system_call){0};
+	if (cpus > 0)
+		bpf_map_lookup_elem(bpf_map__fd(probes->skeleton->maps.system_calls), &number,
+				    each);
+	for (int cpu = 0; cpu < cpus; cpu++) {
+		sums->count += each[cpu].count;
+		sums->errors += each[cpu].errors;
+		sums->total_ns += each[cpu].total_ns;
+		sums->max_ns = each[cpu].max_ns > sums->max_ns ? each[cpu].max_ns : sums->max_ns;
+	}
+	free(each);
+}

@@ -1,0 +1,403 @@
+#include "pmutop/inspect/sites.h"
+
+#include <errno.h>
+#include <linux/hw_breakpoint.h>
+#include <linux/perf_event.h>
+#include <math.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "decode.h"
+#include "follow.h"
+#include "pmutop/base/clock.h"
+
+enum { BREAKPOINTS = 4, MOST_SITES = 20000 };
+
+struct site {
+	uint64_t offset;
+	uint32_t mnemonic; /* an index into ours */
+	bool shuns_uprobe, has_uprobe;
+};
+
+struct survey {
+	VEC(struct site) sites;
+};
+
+struct breakpoint {
+	pid_t pid, tid;
+	uint64_t address, count, reported;
+	uint32_t mnemonic;
+	int fd; /* -1 once its process has called exec or gone */
+};
+
+struct sites {
+	struct follower follower;
+	struct diag no_uprobes;
+	VEC(int) mnemonics;
+	struct map surveys; /* by image */
+	VEC(struct breakpoint) breakpoints;
+	struct map reported;	/* for each of the BPF map's keys */
+	size_t covered, needed; /* in the process that has the largest gap */
+	uint64_t breakpoint_hits, hits_seen, pumped_at;
+	double allowance;
+	bool detached;
+};
+
+int sites_check_mnemonic(const char *name, struct diag *diag)
+{
+	if (decode_obstacle())
+		return diag_fail(diag, -EOPNOTSUPP, "%s", decode_obstacle());
+	return mnemonic_find(name, diag) < 0 ? -EINVAL : 0;
+}
+
+/* A uprobe inside an instruction would corrupt the program. So only known functions are decoded,
+ * and one counts only if it decodes right to its end and all its jumps land on instructions: if
+ * not, it has data in it. */
+static bool decodes_soundly(const instruction_list *list, const struct function *function)
+{
+	bool sound =
+		list->count && vec_last(list)->address + vec_last(list)->length == function->end;
+
+	vec_each(instruction, list) {
+		uint64_t target = instruction->target;
+
+		/* Jumping over a lock prefix is an old idiom. */
+		sound &= target < function->start || target >= function->end ||
+			 instruction_index(list, target) >= 0 ||
+			 instruction_index(list, target - 1) >= 0;
+	}
+	return sound;
+}
+
+/* What follows a jump or a return, and is no jump's target, may be data; unless the function has
+ * a jump through a table, whose targets we cannot see. */
+static void mark_doubtful(instruction_list *list)
+{
+	bool has_table = false, reached = true;
+	struct map targets = {0};
+
+	vec_each(instruction, list) {
+		has_table |= instruction->never_falls && !instruction->target &&
+			     strcmp(mnemonic_name(instruction->mnemonic), "jmp") == 0;
+		map_put(&targets, (struct map_key){.low = instruction->target}, instruction);
+	}
+	vec_each(instruction, list) {
+		reached |= has_table ||
+			   map_get(&targets, (struct map_key){.low = instruction->address});
+		instruction->shuns_uprobe |= !reached;
+		reached &= !instruction->never_falls;
+	}
+	map_free(&targets, NULL);
+}
+
+static struct survey *survey_of(struct sites *self, const struct image *image)
+{
+	const struct map_key key = {.low = (uintptr_t)image};
+	struct survey *survey = map_get(&self->surveys, key);
+	instruction_list list = {0};
+	uint64_t offset;
+
+	if (survey)
+		return survey;
+	map_put(&self->surveys, key, survey = xcalloc(1, sizeof *survey));
+	vec_each(function, &image->functions) {
+		bool checked = false, sound = false;
+
+		decode_function(&list, image, function);
+		vec_each(instruction, &list) {
+			for (uint32_t i = 0; i < self->mnemonics.count; i++) {
+				if (instruction->mnemonic != self->mnemonics.items[i] ||
+				    !image_offset_of(image, instruction->address, &offset))
+					continue;
+				if (!checked) {
+					sound = decodes_soundly(&list, function);
+					mark_doubtful(&list);
+				}
+				checked = true;
+				vec_push(&survey->sites,
+					 (struct site){offset, i,
+						       instruction->shuns_uprobe || !sound ||
+							       image->fd < 0,
+						       false});
+			}
+		}
+	}
+	vec_free(&list);
+	return survey;
+}
+
+static void probe_image(void *owner, struct followed *process, const struct image *image)
+{
+	struct sites *self = owner;
+	struct survey *survey = survey_of(self, image);
+	VEC(struct probe_site) wanted = {0};
+	size_t next = 0;
+
+	if (!self->follower.probes || survey->sites.count > MOST_SITES)
+		return;
+	vec_each(site, &survey->sites)
+		if (!site->shuns_uprobe)
+			vec_push(&wanted, (struct probe_site){site->offset, site->mnemonic, false});
+	probes_place(self->follower.probes, process->pid, image->fd, wanted.items, wanted.count,
+		     false);
+	vec_each(site, &survey->sites)
+		if (!site->shuns_uprobe && next < wanted.count)
+			site->has_uprobe = wanted.items[next++].placed;
+	vec_free(&wanted);
+}
+
+static void read_breakpoint(struct sites *self, struct breakpoint *breakpoint,
+			    bool for_the_last_time)
+{
+	uint64_t count;
+
+	if (breakpoint->fd < 0)
+		return;
+	if (read(breakpoint->fd, &count, sizeof count) == sizeof count) {
+		self->breakpoint_hits += advance(breakpoint->count, count);
+		breakpoint->count = count;
+	}
+	if (for_the_last_time) {
+		close(breakpoint->fd);
+		breakpoint->fd = -1;
+	}
+}
+
+/* Returns whether the process has one at @address now. */
+static bool cover_by_breakpoint(struct sites *self, pid_t pid, uint64_t address, uint32_t mnemonic,
+				size_t *used)
+{
+	struct perf_event_attr attr = {
+		.size = sizeof attr,
+		.type = PERF_TYPE_BREAKPOINT,
+		.bp_type = HW_BREAKPOINT_X,
+		.bp_addr = address,
+		.bp_len = sizeof(long),
+		.exclude_kernel = 1,
+		.exclude_hv = 1,
+		.inherit = 1,
+		.inherit_thread = 1,
+		.remove_on_exec = 1,
+	};
+	id_list tids = {0};
+	bool whole = true;
+
+	vec_each(known, &self->breakpoints)
+		if (known->pid == pid && known->address == address && known->fd >= 0)
+			return true;
+	if (*used >= BREAKPOINTS)
+		return false;
+	++*used;
+	proc_list_threads(&tids, pid);
+	vec_each(tid, &tids) {
+		int fd = (int)syscall(SYS_perf_event_open, &attr, (long)*tid, -1L, -1L,
+				      PERF_FLAG_FD_CLOEXEC);
+
+		whole &= fd >= 0 || errno == ESRCH;
+		if (fd >= 0)
+			vec_push(&self->breakpoints, (struct breakpoint){.pid = pid,
+									 .tid = *tid,
+									 .address = address,
+									 .mnemonic = mnemonic,
+									 .fd = fd});
+	}
+	vec_free(&tids);
+	return whole;
+}
+
+/* The program's own sites come first, since it is mapped lowest. */
+static void cover_the_rest(void *owner, struct followed *process, bool replaced)
+{
+	struct sites *self = owner;
+	size_t covered = 0, needed = 0, used = 0;
+
+	vec_each(breakpoint, &self->breakpoints) {
+		if (breakpoint->pid == process->pid && replaced)
+			read_breakpoint(self, breakpoint, true);
+		used += breakpoint->pid == process->pid && breakpoint->tid == process->pid &&
+			breakpoint->fd >= 0;
+	}
+	vec_each(mapping, &process->space.mappings) {
+		const struct survey *survey =
+			mapping->image ? survey_of(self, mapping->image) : &(struct survey){0};
+
+		vec_each(site, &survey->sites) {
+			if (site->offset - mapping->offset >= mapping->end - mapping->start)
+				continue;
+			needed++;
+			covered +=
+				site->has_uprobe ||
+				cover_by_breakpoint(self, process->pid,
+						    mapping->start + site->offset - mapping->offset,
+						    site->mnemonic, &used);
+		}
+	}
+	if (needed - covered >= self->needed - self->covered) {
+		self->needed = needed;
+		self->covered = covered;
+	}
+}
+
+static void detach(struct sites *self)
+{
+	follower_detach(&self->follower);
+	vec_each(breakpoint, &self->breakpoints)
+		read_breakpoint(self, breakpoint, true);
+	self->detached = true;
+}
+
+void sites_pump(struct sites *self)
+{
+	uint64_t now = clock_now();
+
+	if (self->detached)
+		return;
+	follower_poll(&self->follower);
+	vec_each(breakpoint, &self->breakpoints) {
+		const struct followed *process = follower_find(&self->follower, breakpoint->pid);
+
+		read_breakpoint(self, breakpoint, !process || process->gone);
+	}
+
+	uint64_t hits = self->breakpoint_hits +
+			(self->follower.probes ? probes_state(self->follower.probes)->hits : 0);
+
+	self->allowance =
+		fmin(self->allowance + SITE_HITS_PER_SECOND * clock_seconds(now - self->pumped_at) -
+			     (double)(hits - self->hits_seen),
+		     SITE_HITS_ALLOWANCE);
+	self->hits_seen = hits;
+	self->pumped_at = now;
+	if (self->allowance < 0)
+		detach(self);
+}
+
+struct draining {
+	struct sites *self;
+	void (*visit)(void *context, const struct site_hits *hits);
+	void *context;
+};
+
+static void hand_over(const struct draining *draining, struct site_hits hits)
+{
+	const struct followed *process = follower_find(&draining->self->follower, hits.pid);
+
+	hits.status = process ? &process->status : &(struct task_status){.comm = "?"};
+	if (hits.count)
+		draining->visit(draining->context, &hits);
+}
+
+static bool drain_uprobe(void *context, const struct hit_key *key, uint64_t count)
+{
+	const struct draining *draining = context;
+	const struct map_key name = {key->cookie, key->detail};
+	uint64_t *reported = map_get(&draining->self->reported, name), unused;
+	pid_t pid = (pid_t)(key->cookie >> 32), tid = key->detail ? (pid_t)key->detail : pid;
+
+	if (!reported)
+		map_put(&draining->self->reported, name, reported = xcalloc(1, sizeof *reported));
+
+	/* A thread that was gone and had no new hits can have no more. */
+	bool finished = count == *reported && !proc_thread_cpu(&unused, pid, tid);
+
+	hand_over(draining,
+		  (struct site_hits){pid, tid, NULL, (uint32_t)key->cookie, count - *reported});
+	*reported = finished ? 0 : count;
+	return !finished;
+}
+
+static bool is_unfinished(void *reported, void *unused)
+{
+	bool unfinished = *(uint64_t *)reported;
+
+	(void)unused;
+	if (!unfinished)
+		free(reported);
+	return unfinished;
+}
+
+bool sites_drain(struct sites *self, void (*visit)(void *context, const struct site_hits *hits),
+		 void *context)
+{
+	struct draining draining = {self, visit, context};
+
+	if (self->follower.probes)
+		probes_each_hit(self->follower.probes, drain_uprobe, &draining);
+	map_retain(&self->reported, is_unfinished, NULL);
+	for (size_t i = self->breakpoints.count; i--;) {
+		struct breakpoint *breakpoint = &self->breakpoints.items[i];
+
+		read_breakpoint(self, breakpoint, false);
+		hand_over(&draining, (struct site_hits){breakpoint->pid, breakpoint->tid, NULL,
+							breakpoint->mnemonic,
+							breakpoint->count - breakpoint->reported});
+		breakpoint->reported = breakpoint->count;
+		if (breakpoint->fd < 0)
+			vec_remove(&self->breakpoints, i);
+	}
+	return !self->detached;
+}
+
+bool sites_explain(const struct sites *self, struct diag *diag)
+{
+	if (self->detached)
+		diag_set(diag,
+			 "insn: detached, past the budget of %d hits a second; 'pmutop opcodes' "
+			 "suits hot instructions",
+			 SITE_HITS_PER_SECOND);
+	else if (!self->follower.probes)
+		diag_set(diag, "insn: %zu of %zu sites are covered, by breakpoints%s%s",
+			 self->covered, self->needed,
+			 self->covered < self->needed ? ", so the count may be low; for all, " : "",
+			 self->covered < self->needed ? self->no_uprobes.text : "");
+	else if (self->covered < self->needed)
+		diag_set(diag,
+			 "insn: %zu of %zu sites are covered, so the count may be low; uprobes "
+			 "cannot take the rest",
+			 self->covered, self->needed);
+	else
+		return false;
+	return true;
+}
+
+static void free_survey(void *survey)
+{
+	vec_free(&((struct survey *)survey)->sites);
+	free(survey);
+}
+
+void sites_close(struct sites *self)
+{
+	if (!self)
+		return;
+	detach(self);
+	follower_free(&self->follower);
+	vec_free(&self->mnemonics);
+	vec_free(&self->breakpoints);
+	map_free(&self->surveys, free_survey);
+	map_free(&self->reported, free);
+	free(self);
+}
+
+struct sites *sites_open(const struct target *target, const char *const *mnemonics, size_t count,
+			 struct diag *diag)
+{
+	struct sites *self = xcalloc(1, sizeof *self);
+
+	for (size_t i = 0; i < count; i++)
+		vec_push(&self->mnemonics, mnemonic_find(mnemonics[i], diag));
+	self->allowance = SITE_HITS_ALLOWANCE;
+	self->follower = (struct follower){.target = *target,
+					   .owner = self,
+					   .on_image = probe_image,
+					   .after_change = cover_the_rest};
+	self->follower.probes = probes_load(PROBE_SITES, &self->no_uprobes);
+	if ((!self->follower.probes && access_explain_software(target->access, diag)) ||
+	    follower_start(&self->follower, diag)) {
+		sites_close(self);
+		return NULL;
+	}
+	self->pumped_at = clock_now();
+	return self;
+}
