@@ -20,6 +20,10 @@ pmutop_SOURCES = \
 	src/app/monitor.c \
 	src/app/notices.c \
 	src/app/options.c \
+	src/app/player.c \
+	src/app/recorder.c \
+	src/app/reel.c \
+	src/app/replay.c \
 	src/app/self_test.c \
 	src/app/signals.c \
 	src/app/stored.c
@@ -87,6 +91,10 @@ libpmutop_a_SOURCES = \
 	src/report/findings.c \
 	src/report/json.c \
 	src/report/json_out.c \
+	src/report/lines.c \
+	src/report/prometheus.c \
+	src/report/read_header.c \
+	src/report/read_tick.c \
 	src/report/report.c \
 	src/report/text.c \
 	src/ui/actions.c \
@@ -161,6 +169,7 @@ libdw_sources = src/inspect/callgrind.c src/inspect/calls.c src/inspect/decode.c
 	src/inspect/system_calls.c
 
 dist_man_MANS = man/pmutop.1
+dist_pkgdata_DATA = data/prometheus/pmutop.service data/prometheus/rules.yml
 
 check_PROGRAMS = tests/bin/workload tests/bin/crowd tests/bin/subject
 tests_bin_subject_SOURCES = tests/programs/subject.c
@@ -194,7 +203,7 @@ programs: $(bin_PROGRAMS) $(check_PROGRAMS)
 bench: programs
 	$(srcdir)/tests/bench/run $(abs_builddir)
 
-EXTRA_DIST = LICENSE README.md data docs scripts tests/bench tests/facts tests/rigs \
+EXTRA_DIST = LICENSE README.md data docs scripts tests/bench tests/facts tests/recordings tests/rigs \
 	$(wildcard $(srcdir)/tests/*.py $(srcdir)/tests/*.ini $(srcdir)/tests/unit/*.h) \
 	include $(wildcard $(srcdir)/src/*/*.h $(srcdir)/src/*/*/*.h) src/collect/bpf/switch.bpf.c \
 	src/inspect/probes.bpf.c

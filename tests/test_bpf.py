@@ -58,6 +58,12 @@ def test_nothing_is_lost_at_a_tick(spawn, fire, tmp_path):
     assert [stream.count("instructions", tid=tid) for tid in threads] == [40000] * 8
 
 
+def test_work_goes_to_the_last_name_even_with_no_switch_before_the_exit(spawn):
+    watch = Watch(spawn, FAULTS, "--by", "command", "-d", 60)
+    run(WORKLOAD, "forks", 100, "name", "renamed", "faults", 20)
+    assert watch.finish().count("page-faults", name="renamed") >= 2000
+
+
 def test_a_thread_that_never_switches_is_seen_live(workload):
     target = workload("ready", "forever", "spin", 1, under=["taskset", "-c", 1])
     stream = export("-e", "cs", "-n", 50, "-d", "0.01", under=["taskset", "-c", 0])

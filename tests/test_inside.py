@@ -168,11 +168,11 @@ def test_calls_can_be_timed(tmp_path):
 @root
 def test_code_that_throws_or_is_go_is_counted_but_not_timed(tmp_path):
     (tmp_path / "a.cc").write_text(
-        "namespace n { void f(int) { throw 1; } }\n"
+        "namespace n { template <class T> void f(T, int = 0) { throw 1; } }\n"
         "int main() { try { n::f(1); } catch (int) { return 0; } return 1; }\n")
     run("g++", "-o", tmp_path / "throws", tmp_path / "a.cc")
     found = inspect(tmp_path, "calls", "-f", "n::f", "--", tmp_path / "throws")
-    assert by_name(found["rows"]) == {"n::f(int)": 1}
+    assert by_name(found["rows"]) == {"void n::f<int>(int, int)": 1}
     run("objcopy", f"--add-section=.go.buildinfo={tmp_path}/a.cc", SUBJECT, tmp_path / "go")
     for program, name, cause in (("throws", "n::f", "throw"), ("go", "main", "Go")):
         assert cause in pmutop("calls", "--time", "-f", name, "--", tmp_path / program,
@@ -273,3 +273,62 @@ def test_the_panes_of_the_process_view(terminal, spawn):
     screen.expect("no function matches")
     screen.press("Escape")
     screen.expect("now .* mean")
+
+
+TRICKY = r"""
+#include <dlfcn.h>
+#include <pthread.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+__asm__(".text; after_call: call 1f; .long 0x9090310f; 1: pop %rax; mov (%rax), %eax; ret;"
+        ".type after_call, @function; .size after_call, . - after_call;"
+        "after_jump: lea 2f(%rip), %rcx; jmp *%rcx; 1: .long 0x9090310f; 2: mov 1b(%rip), %eax;"
+        "ret; .type after_jump, @function; .size after_jump, . - after_jump;"
+        ".globl table; table: .long 0x9090310f; .size table, 4");
+int after_call(void), after_jump(void);
+extern int table;
+static jmp_buf back;
+static char **arguments;
+void hit(int unused) { __asm__ volatile("pushfq; popfq; clflush (%rsp)"); }
+static void *again(void *unused) { execl(arguments[0], "again", "now", NULL); return unused; }
+int main(int argc, char **argv)
+{
+    pthread_t thread;
+    signal(SIGUSR1, hit);
+    raise(SIGUSR1);
+    if (!setjmp(back))
+        longjmp(back, 1);
+    printf("%x %x %x %d\n", after_call(), after_jump(), table, !dlsym(RTLD_NEXT, "puts"));
+    fflush(stdout);
+    arguments = argv;
+    return argc == 1 && (pthread_create(&thread, NULL, again, NULL) || pause());
+}
+"""
+
+
+@x86
+@root
+@pytest.mark.parametrize("probe", [
+    "-e insn:rdtsc", "-e insn:syscall", "-e insn:pushfq,insn:popfq", "-e insn:clflush",
+    "calls --time -f hit,*setjmp,dlsym,*table,after_*", "opcodes --exact"])
+def test_no_probe_changes_a_tricky_program(tmp_path, probe):
+    (tmp_path / "tricky.c").write_text(TRICKY)
+    run("gcc", "-D_GNU_SOURCE", "-pthread", "-o", tmp_path / "tricky", tmp_path / "tricky.c")
+    found = inspect(tmp_path, probe.split(), "--", tmp_path / "tricky")
+    assert found["stdout"] == "9090310f 9090310f 9090310f 0\n" * 2
+    counts = by_name(found["rows"]) if "rows" in found else found["total"]["counts"]
+    assert all(counts.get(name, 2) == 2 for name in ("hit", "clflush", "insn:clflush"))
+
+
+@x86
+@root
+def test_sites_without_a_probe_make_the_count_partial(tmp_path, public):
+    (tmp_path / "five.s").write_text(
+        ".globl _start\n_start:\n" + "rdtsc\n" * 5 + "mov $60, %eax; xor %edi, %edi; syscall\n")
+    run("gcc", "-nostdlib", "-static", "-o", public / "five", tmp_path / "five.s")
+    stream = Stream(run(NOBODY, public / "pmutop", "--format", "json", "-e", "insn:rdtsc", "--",
+                        public / "five").stderr)
+    assert stream.total["counts"]["insn:rdtsc"] == 4 and stream.total["partial"]
+    assert "4 of 5 sites" in stream.ticks[-1]["notices"][0]

@@ -12,7 +12,7 @@ static int compare_ids(const void *a, const void *b)
 	return COMPARE(*(const pid_t *)a, *(const pid_t *)b);
 }
 
-static int add_process(struct scope *scope, const char *word, struct diag *diag)
+static int add_process(struct scope *scope, const char *word, enum choice_of of, struct diag *diag)
 {
 	const char *digits = word + (*word == '-');
 	uint64_t unused;
@@ -28,7 +28,7 @@ static int add_process(struct scope *scope, const char *word, struct diag *diag)
 	if (id <= 0 || id > INT_MAX)
 		return diag_fail(diag, -EINVAL, "'%.40s' is not a process id", word);
 
-	pid_t pid = proc_owner_of((pid_t)id);
+	pid_t pid = of == CHOICE_LIVE ? proc_owner_of((pid_t)id) : (pid_t)id;
 
 	if (!pid && proc_process_cpu(&unused, (pid_t)id))
 		return diag_fail(diag, -EACCES, "hidepid on /proc hides process %ld; run with sudo",
@@ -41,8 +41,8 @@ static int add_process(struct scope *scope, const char *word, struct diag *diag)
 	return 0;
 }
 
-int choice_parse(struct scope *scope, const argument_list *lists, struct arena *arena,
-		 struct diag *diag)
+int choice_parse(struct scope *scope, const argument_list *lists, enum choice_of of,
+		 struct arena *arena, struct diag *diag)
 {
 	int error = 0;
 
@@ -56,7 +56,7 @@ int choice_parse(struct scope *scope, const argument_list *lists, struct arena *
 
 		for (char *word; !error && (word = strsep(&rest, separators));)
 			if (*text_trim(word))
-				error = add_process(scope, text_trim(word), diag);
+				error = add_process(scope, text_trim(word), of, diag);
 	}
 	return error;
 }

@@ -8,6 +8,9 @@ int host_load(struct host *host, const struct options *options, struct diag *dia
 
 	if (!error)
 		catalog_load_configured(&host->catalog);
+	/* A recording describes its own machine and sets. */
+	if (options->subcommand == RUN_REPLAY)
+		return error;
 	vec_each(path, &options->cpu_files)
 		error = error ? error : catalog_add_cpu_file(&host->catalog, *path, diag);
 	if (!error && options->cpu_id) {

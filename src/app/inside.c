@@ -22,7 +22,7 @@ int inside_check_plan(const struct plan *plan, const struct scope *scope, bool h
 	return error;
 }
 
-int inside_place_probes(struct inside *inside, const struct plan *plan, const struct scope *scope,
+int inside_place_probes(struct inside *inside, struct plan *plan, const struct scope *scope,
 			struct diag *diag)
 {
 	VEC(const char *) mnemonics = {0};
@@ -141,6 +141,26 @@ static void send_hits(void *context, const struct site_hits *hits)
 	*word = 0;
 }
 
+static bool is_probed(const struct plan *plan, size_t slot)
+{
+	return slot < plan->codes.count && *plan->codes.items[slot].mnemonic;
+}
+
+static void mark_as_partial(struct plan *plan)
+{
+	static const char only[] = "covered sites";
+
+	vec_each(count, &plan->counts)
+		if (is_probed(plan, (size_t)count->slots[0]))
+			count->only = only;
+	vec_each(column, &plan->columns)
+		for (size_t i = 0; i < column->formula.count; i++)
+			if (column->formula.steps[i].op == FORMULA_VARIABLE &&
+			    is_probed(plan,
+				      column->formula.steps[i].variable - VARIABLE_FIRST_SLOT))
+				column->only = only;
+}
+
 void inside_tick(struct inside *inside, const struct scope *scope, const struct sink *sink)
 {
 	struct diag diag;
@@ -160,6 +180,8 @@ void inside_tick(struct inside *inside, const struct scope *scope, const struct 
 
 	inside->detached = !sites_drain(inside->sites, send_hits, &sending);
 	free(sending.words);
+	if (!sites_are_all_covered(inside->sites))
+		mark_as_partial(inside->plan);
 	notice_set(inside->status, inside->detached ? NOTICE_DETACHED : NOTICE_SITES,
 		   sites_explain(inside->sites, &diag) ? "%s" : NULL, diag.text);
 }

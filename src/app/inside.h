@@ -9,7 +9,7 @@ struct inside {
 	const struct host *host;
 	struct status *status;
 
-	const struct plan *plan;
+	struct plan *plan;
 	struct sites *sites;
 	id_list site_pids;
 	bool detached;
@@ -25,7 +25,7 @@ struct inside {
 int inside_check_plan(const struct plan *plan, const struct scope *scope, bool has_command,
 		      struct diag *diag);
 /* Places the probes that @plan needs, in place of any others; NULL needs none. */
-int inside_place_probes(struct inside *inside, const struct plan *plan, const struct scope *scope,
+int inside_place_probes(struct inside *inside, struct plan *plan, const struct scope *scope,
 			struct diag *diag);
 /* Opens the settings' pane on @pid, or on the scope's command, in place of any other. */
 void inside_open_pane(struct inside *inside, const struct settings *settings, pid_t pid,

@@ -25,8 +25,8 @@ struct inspection {
 
 static int choose_target(struct inspection *self)
 {
-	int error =
-		choice_parse(&self->scope, &self->options->processes, &self->arena, &self->diag);
+	int error = choice_parse(&self->scope, &self->options->processes, CHOICE_LIVE, &self->arena,
+				 &self->diag);
 
 	if (error || self->options->command)
 		return error;

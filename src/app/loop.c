@@ -88,14 +88,27 @@ static uint64_t interval_ns(const struct loop *loop)
 	return (uint64_t)(seconds * NS_PER_SECOND);
 }
 
+/* The dashboard records tasks whatever it shows, since a replay can group them again. */
+static void describe_recording(struct loop *loop)
+{
+	struct monitor *monitor = &loop->monitor;
+	enum grouping by = loop->dashboard && !grouping_has_ids(monitor->applied.by)
+				   ? BY_PROCESS
+				   : monitor->applied.by;
+
+	fail_if(loop, recorder_describe(&monitor->recorder, monitor->plan, by, &monitor->status,
+					&loop->diag));
+}
+
 static void tick(struct loop *loop)
 {
 	bool early = interval_ns(loop) != (uint64_t)(loop->monitor.wanted.delay * NS_PER_SECOND);
 
-	monitor_tick(&loop->monitor);
+	describe_recording(loop);
+	fail_if(loop, monitor_tick(&loop->monitor, &loop->diag));
 	loop->early_ticks++;
 	loop->frame_due = true;
-	if (!loop->dashboard)
+	if (!loop->dashboard && !loop->error)
 		write_tick(loop);
 	if (!early && ++loop->ticks == loop->options->iterations)
 		loop->done = true;
@@ -119,6 +132,7 @@ static void begin_counting(struct loop *loop)
 					    &loop->monitor.status, &loop->diag));
 	}
 	loop->header_due = false;
+	describe_recording(loop);
 	if (loop->options->command && !loop->command.released && !loop->done)
 		fail_if(loop, command_release(&loop->command, &loop->diag));
 }
@@ -223,20 +237,14 @@ static void read_signals(struct loop *loop)
 			if (loop->options->command && command_reap(&loop->command))
 				finish(loop);
 			break;
-		case SIGTSTP:
-			dashboard_suspend(loop->dashboard);
-			loop->frame_due = true;
-			break;
-		case SIGWINCH:
-		case SIGCONT:
-			dashboard_refit(loop->dashboard);
-			loop->frame_due = true;
-			break;
 		case SIGPIPE:
 		case SIGXFSZ: /* the write itself reports it */
 			break;
 		default:
-			handle_ending_signal(loop, &info);
+			if (signals_mind_terminal(loop->dashboard, &info))
+				loop->frame_due = true;
+			else
+				handle_ending_signal(loop, &info);
 		}
 	}
 }
@@ -322,16 +330,14 @@ static void run_loop(struct loop *loop)
 	}
 }
 
-static bool wants_dashboard(const struct options *options)
-{
-	return !options->batch && isatty(STDOUT_FILENO) && dashboard_is_possible();
-}
-
 static int open_outputs(struct loop *loop, bool interactive)
 {
 	const struct options *options = loop->options;
 	struct monitor *monitor = &loop->monitor;
-	int error = open_report(&loop->report, options, &loop->diag);
+	int error = recorder_open(&monitor->recorder, options, &loop->diag);
+
+	if (!error)
+		error = open_report(&loop->report, options, &loop->diag);
 
 	sigprocmask(SIG_BLOCK, NULL, &loop->original_mask);
 	if (!error && options->command) {
@@ -365,6 +371,12 @@ static void close_outputs(struct loop *loop)
 		fail_if(loop, report_summary(&loop->report, &monitor->table, &loop->diag));
 	if (!loop->error)
 		fail_if(loop, report_close(&loop->report, &loop->diag));
+	if (!loop->error || loop->error == -EPIPE) {
+		int error = recorder_finish(&loop->monitor.recorder, &loop->diag);
+
+		loop->error = error ? error : loop->error;
+	}
+	report_free(&loop->report);
 }
 
 static int final_status(const struct loop *loop)

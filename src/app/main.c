@@ -6,6 +6,7 @@
 
 #include "config.h"
 #include "pmutop/proc/procfs.h"
+#include "pmutop/ui/dashboard.h"
 #include "run.h"
 
 int exit_status_of(int error, const struct diag *diag)
@@ -14,11 +15,17 @@ int exit_status_of(int error, const struct diag *diag)
 	return error == -EINVAL ? STATUS_USAGE : STATUS_FAILURE;
 }
 
+bool wants_dashboard(const struct options *options)
+{
+	return !options->batch && isatty(STDOUT_FILENO) && dashboard_is_possible();
+}
+
 int open_report(struct report *report, const struct options *options, struct diag *diag)
 {
 	bool to_file = options->output && strcmp(options->output, "-") != 0;
 
 	*report = (struct report){.format = options->format,
+				  .most_series = options->most_series,
 				  .fd = options->command && !options->output ? STDERR_FILENO
 									     : STDOUT_FILENO,
 				  .command = options->command ? options->command[0] : NULL};
@@ -45,6 +52,8 @@ static int run_with_host(const struct options *options)
 		status = run_list(options, &host);
 	else if (options->subcommand == RUN_DOCTOR)
 		status = run_doctor(options, &host);
+	else if (options->subcommand == RUN_REPLAY)
+		status = run_replay(options, &host);
 	else if (options->subcommand)
 		status = run_inspection(options, &host);
 	else

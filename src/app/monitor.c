@@ -32,6 +32,7 @@ static int adopt_plan(struct monitor *monitor, size_t set, enum count_mode mode,
 	else
 		plan_free(monitor->plan);
 	monitor->plan = plan;
+	monitor->recorder.described = NULL;
 	memset(monitor->starved_ns, 0, sizeof monitor->starved_ns);
 	table_set_plan(&monitor->table, plan);
 	status_describe_plan(&monitor->status, plan);
@@ -87,8 +88,9 @@ static void follow_scope(struct monitor *monitor)
 	monitor->scope.threads = settings->by == BY_THREAD;
 	monitor->scope.breakdown = settings->by != BY_PROCESS || settings->tree;
 	monitor->scope.idle = settings->idle || settings->tree;
-	monitor->scope.cgroups =
-		settings->by == BY_CGROUP || monitor->options->format == FORMAT_JSON;
+	monitor->scope.cgroups = settings->by == BY_CGROUP ||
+				 monitor->options->format == FORMAT_JSON ||
+				 monitor->options->record;
 	monitor->status.delay = settings->delay;
 	monitor->status.command =
 		!monitor->scope.breakdown && monitor->options->collector != COLLECTOR_BPF
@@ -116,7 +118,8 @@ int monitor_init(struct monitor *monitor, const struct options *options, struct 
 
 	struct settings *settings = &monitor->wanted;
 	int sort, stored_set = -1,
-		  error = choice_parse(&monitor->scope, &options->processes, &monitor->arena, diag);
+		  error = choice_parse(&monitor->scope, &options->processes, CHOICE_LIVE,
+				       &monitor->arena, diag);
 	struct diag cause;
 
 	if (!options->mode_given)
@@ -156,6 +159,7 @@ int monitor_init(struct monitor *monitor, const struct options *options, struct 
 
 void monitor_free(struct monitor *monitor)
 {
+	recorder_free(&monitor->recorder);
 	inside_free(&monitor->inside);
 	lister_free(monitor->focus_lister);
 	vec_free(&monitor->focus_scope.pids);
@@ -369,9 +373,9 @@ void monitor_follow_pane(struct monitor *monitor)
 	monitor->pane_due = false;
 }
 
-void monitor_tick(struct monitor *monitor)
+int monitor_tick(struct monitor *monitor, struct diag *diag)
 {
-	struct sink sink = table_begin(&monitor->table);
+	struct sink sink = recorder_tap(&monitor->recorder, table_begin(&monitor->table));
 	struct sample sample;
 
 	if (monitor->focus_lister)
@@ -390,6 +394,8 @@ void monitor_tick(struct monitor *monitor)
 			   ? "no running process matches -p%s"
 			   : NULL,
 		   monitor->scope.user != NO_USER ? " and that user" : "");
+	return recorder_tick(&monitor->recorder, &sample, &monitor->status,
+			     monitor->options->settings.sort, diag);
 }
 
 static size_t core_events_in(const struct plan *plan, const struct plan_group *group)

@@ -4,6 +4,7 @@
 #include "host.h"
 #include "inside.h"
 #include "pmutop/collect/lister.h"
+#include "recorder.h"
 
 enum { MOST_WATCHED_GROUPS = 64 };
 
@@ -19,6 +20,7 @@ struct monitor {
 	struct diag bpf_refusal;
 	struct scope focus_scope;
 	struct lister *focus_lister; /* for the idle threads of the opened process */
+	struct recorder recorder;
 	struct inside inside;
 	bool pane_due;
 	struct table table;
@@ -41,8 +43,8 @@ enum monitor_need monitor_follow(struct monitor *monitor, struct diag *message);
 int monitor_restart(struct monitor *monitor, struct diag *diag);
 /* Opens or closes the pane, if monitor_follow() found a change. It can take a while. */
 void monitor_follow_pane(struct monitor *monitor);
-/* Takes a tick into the table. */
-void monitor_tick(struct monitor *monitor);
+/* Takes a tick into the table and the recording. Returns 0, or -errno if that cannot be written. */
+int monitor_tick(struct monitor *monitor, struct diag *diag);
 /* Plans again with smaller groups if one has had no turn on the PMU. Returns whether it did, in
  * which case a restart is needed. */
 bool monitor_split_starved(struct monitor *monitor);

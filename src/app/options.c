@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <getopt.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "pmutop/base/text.h"
 
@@ -17,7 +18,10 @@ enum {
 	CPU_FILE,
 	SELF_TEST,
 	EXACT,
-	TIME
+	TIME,
+	RECORD,
+	OVERWRITE,
+	MAX_SERIES
 };
 
 static const struct {
@@ -36,8 +40,11 @@ static const struct {
 	{MODE, "mode", "all|user", "count kernel mode too, or not"},
 	{SORT, "sort", "COLUMN", "sort by this column (default cpu_percent)"},
 	{'b', "batch", NULL, "print each tick; the default without a terminal"},
-	{FORMAT, "format", "FORMAT", "batch output as text, csv or json"},
+	{FORMAT, "format", "FORMAT", "batch output as text, csv, json or prometheus"},
 	{'o', "output", "FILE", "write the batch output here"},
+	{RECORD, "record", "FILE", "also write the JSON stream here, for replay"},
+	{OVERWRITE, "overwrite", NULL, "let --record replace an existing file"},
+	{MAX_SERIES, "max-series", "N", "prometheus: at most N groups, then 'other' (default 100)"},
 	{COLLECTOR, "collector", "KIND", "auto, task or bpf"},
 	{CPU_FILE, "cpu-file", "FILE", "read this CPU file too"},
 	{CPU_ID, "cpu-id", "ID", "list: describe another CPU, such as AuthenticAMD-25-61"},
@@ -49,8 +56,8 @@ static const struct {
 	{'V', "version", NULL, "print the version"},
 };
 
-static const char *const subcommands[] = {"list",     "doctor", "opcodes", "calls",
-					  "syscalls", "help",	"version"};
+static const char *const subcommands[] = {"list",  "doctor",   "replay", "opcodes",
+					  "calls", "syscalls", "help",	 "version"};
 
 const char *options_subcommand_name(const struct options *options)
 {
@@ -62,6 +69,7 @@ void options_print_help(FILE *out)
 	fputs("Usage: pmutop [OPTIONS] [-- COMMAND [ARG...]]\n"
 	      "       pmutop list sets | events [PATTERN] | keys\n"
 	      "       pmutop doctor [--self-test]\n"
+	      "       pmutop replay FILE|-\n"
 	      "       pmutop opcodes [--exact] TARGET      TARGET is -p LIST, or -- COMMAND\n"
 	      "       pmutop calls -f GLOBS [--time] TARGET\n"
 	      "       pmutop syscalls TARGET\n\n"
@@ -180,6 +188,22 @@ static int take_option(struct options *options, int code, const char *text, stru
 		return 0;
 	case 'f':
 		return add_functions(options, text, diag);
+	case RECORD:
+		options->record = text;
+		return strcmp(text, "-") != 0
+			       ? 0
+			       : diag_fail(diag, -EINVAL,
+					   "to record to the standard output, write --format json");
+	case OVERWRITE:
+		options->overwrite = true;
+		return 0;
+	case MAX_SERIES:
+		if (!text_to_u64(text, &options->most_series) || !options->most_series ||
+		    options->most_series > 100000)
+			return diag_fail(diag, -EINVAL,
+					 "--max-series is a number from 1 to 100000, not '%.40s'",
+					 text);
+		return 0;
 	case EXACT:
 		options->exact = true;
 		return 0;
@@ -236,13 +260,58 @@ static int check_inspection(const struct options *options, struct diag *diag)
 	return 0;
 }
 
-static int check_combination(const struct options *options, struct diag *diag)
+static bool is_one_file(const char *first, const char *second)
+{
+	struct stat a, b;
+
+	if (!first || !second || !strcmp(first, "-") || !strcmp(second, "-"))
+		return false;
+	return stat(first, &a) || stat(second, &b)
+		       ? !strcmp(first, second)
+		       : S_ISREG(a.st_mode) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+static int check_exports(struct options *options, struct diag *diag)
+{
+	bool replays = options->subcommand == RUN_REPLAY;
+
+	if (replays && options->operands.count != 1)
+		return diag_fail(diag, -EINVAL,
+				 "write 'pmutop replay FILE', or - for the standard input");
+	if (replays && options->events.count)
+		return diag_fail(diag, -EINVAL,
+				 "a recording has only the events that were counted then");
+	if (options->record && options->subcommand)
+		return diag_fail(diag, -EINVAL,
+				 "'%s' cannot be recorded; use --format json -o FILE",
+				 options_subcommand_name(options));
+	if (is_one_file(options->output, replays ? options->operands.items[0] : options->record))
+		return diag_fail(diag, -EINVAL, "-o names the recording itself");
+	if (options->format != FORMAT_PROMETHEUS)
+		return 0;
+	if (options->subcommand && !replays)
+		return diag_fail(diag, -EINVAL, "'%s' prints text, csv or json",
+				 options_subcommand_name(options));
+	if (options->by_given && grouping_has_ids(options->settings.by))
+		return diag_fail(diag, -EINVAL,
+				 "series for Prometheus go --by cgroup, command or user: ids would "
+				 "never stop coming");
+	if (!options->output && !options->iterations && !options->command && !replays)
+		return diag_fail(
+			diag, -EINVAL,
+			"--format prometheus needs -o FILE, which it replaces at each tick");
+	if (!options->by_given)
+		options->settings.by = BY_CGROUP;
+	return 0;
+}
+
+static int check_combination(struct options *options, struct diag *diag)
 {
 	bool describes = options->subcommand == RUN_LIST || options->subcommand == RUN_DOCTOR;
 
 	if (options->command && !*options->command)
 		return diag_fail(diag, -EINVAL, "'--' must be followed by a command");
-	if (options->command && describes)
+	if (options->command && (describes || options->subcommand == RUN_REPLAY))
 		return diag_fail(diag, -EINVAL, "'%s' runs no command",
 				 options_subcommand_name(options));
 	if (describes && options->format != FORMAT_TEXT)
@@ -258,11 +327,12 @@ static int check_combination(const struct options *options, struct diag *diag)
 				 "the wrong things here");
 	if (options->self_test && options->subcommand != RUN_DOCTOR)
 		return diag_fail(diag, -EINVAL, "write 'pmutop doctor --self-test'");
-	if (options->subcommand > RUN_LIST && options->operands.count)
+	if (options->subcommand > RUN_LIST && options->subcommand != RUN_REPLAY &&
+	    options->operands.count)
 		return diag_fail(diag, -EINVAL, "unexpected '%.60s' after '%s'%s",
 				 options->operands.items[0], options_subcommand_name(options),
 				 describes ? "" : "; a command goes after '--'");
-	return check_inspection(options, diag);
+	return check_inspection(options, diag) ? -EINVAL : check_exports(options, diag);
 }
 
 int options_parse(struct options *options, int argc, char **argv, struct diag *diag)
@@ -271,7 +341,7 @@ int options_parse(struct options *options, int argc, char **argv, struct diag *d
 	char shorts[2 * ARRAY_SIZE(known) + 3] = "-:", *end = shorts + 2;
 	int error = 0;
 
-	*options = (struct options){.settings = {.user = NO_USER, .delay = 1}};
+	*options = (struct options){.settings = {.user = NO_USER, .delay = 1}, .most_series = 100};
 	for (size_t i = 0; i < ARRAY_SIZE(known); i++) {
 		longs[i] = (struct option){known[i].name,
 					   known[i].argument ? required_argument : no_argument,

@@ -12,6 +12,7 @@ enum subcommand {
 	RUN_MONITOR,
 	RUN_LIST,
 	RUN_DOCTOR,
+	RUN_REPLAY,
 	RUN_OPCODES,
 	RUN_CALLS,
 	RUN_SYSCALLS,
@@ -30,10 +31,11 @@ struct options {
 	struct settings settings;
 	bool mode_given, by_given, delay_given;
 	argument_list processes, events, cpu_files;
-	const char *set, *output, *cpu_id;
+	const char *set, *output, *record, *cpu_id;
 	char *functions;     /* every -f, joined by commas */
 	uint64_t iterations; /* 0 for no end */
-	bool batch, self_test, exact, timed;
+	bool batch, self_test, exact, timed, overwrite;
+	uint64_t most_series;
 	enum report_format format;
 	enum collector_choice collector;
 };

@@ -33,3 +33,14 @@ void signals_forward(const struct command *command, const struct signalfd_siginf
 	if (info->ssi_code != SI_KERNEL || info->ssi_signo == SIGHUP)
 		command_signal(command, (int)info->ssi_signo);
 }
+
+bool signals_mind_terminal(struct dashboard *dashboard, const struct signalfd_siginfo *info)
+{
+	if (info->ssi_signo == SIGTSTP)
+		dashboard_suspend(dashboard);
+	else if (info->ssi_signo == SIGWINCH || info->ssi_signo == SIGCONT)
+		dashboard_refit(dashboard);
+	else
+		return false;
+	return true;
+}

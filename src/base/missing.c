@@ -1,5 +1,7 @@
 #include "pmutop/base/missing.h"
 
+#include <string.h>
+
 static const struct {
 	const char *name, *explanation;
 } reasons[] = {
@@ -22,6 +24,15 @@ static const struct {
 const char *missing_name(enum missing reason)
 {
 	return reasons[reason].name;
+}
+
+enum missing missing_named(const char *name)
+{
+	enum missing reason = MISSING_NOT;
+
+	while (reason < MISSING_UNSUPPORTED && strcmp(reasons[reason].name, name) != 0)
+		reason++;
+	return reason;
 }
 
 const char *missing_explanation(enum missing reason)

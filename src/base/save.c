@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -64,4 +65,12 @@ int save_file(const char *path, const char *bytes, size_t size, unsigned flags, 
 	return error ? diag_fail(diag, -error, "cannot write %.500s: %s", path,
 				 special ? "it is not a regular file" : strerror(error))
 		     : 0;
+}
+
+int open_scratch_file(void)
+{
+	const char *folder = secure_getenv("TMPDIR");
+	int fd = open(folder ? folder : "/tmp", O_TMPFILE | O_RDWR | O_APPEND | O_CLOEXEC, 0600);
+
+	return fd >= 0 ? fd : memfd_create("scratch", MFD_CLOEXEC);
 }

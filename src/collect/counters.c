@@ -139,7 +139,11 @@ void buffer_add_unseen(struct delta_buffer *buffer, uint64_t nanoseconds)
 void buffer_send(struct delta_buffer *buffer, const struct task *task, uint64_t cpu_ns,
 		 enum delta_use use)
 {
-	const struct delta delta = {*task, cpu_ns, buffer->words, buffer->gaps, use};
+	const struct delta delta = {.task = *task,
+				    .cpu_ns = cpu_ns,
+				    .words = buffer->words,
+				    .gaps = buffer->gaps,
+				    .use = use};
 
 	buffer->sink->take(buffer->sink->context, &delta);
 	memset(buffer->words, 0, buffer->plan->word_count * sizeof *buffer->words);

@@ -33,22 +33,77 @@ struct calls {
 	VEC(struct called) functions;
 	VEC(const struct image *) searched;
 	struct map edges;
+	struct diag stopped; /* why the probes were taken off on the way */
 	struct suggester suggester;
 	struct arena arena;
 };
 
+static bool matches(const struct calls *self, const char *name)
+{
+	vec_each(pattern, &self->patterns)
+		if (!fnmatch(*pattern, name, 0) || !strcmp(*pattern, name))
+			return true;
+	return false;
+}
+
+/* A bare label may be data, so it is probed only when the user has named it. */
+static bool matches_exactly(const struct calls *self, const char *name)
+{
+	vec_each(pattern, &self->patterns)
+		if (!strcmp(*pattern, name))
+			return true;
+	return false;
+}
+
+/* Cuts off the last pair of brackets, with all that follows. */
+static void cut_brackets(char *label, char open, char close)
+{
+	char *at = strrchr(label, close);
+
+	for (int depth = 0; at && at > label; at--) {
+		depth += (*at == close) - (*at == open);
+		if (!depth) {
+			*at = '\0';
+			return;
+		}
+	}
+}
+
+/* A C++ name matches with and without its arguments, its template's, and its return type; a Rust
+ * name with and without its hash. This leaves the shortest in @label. */
 static bool is_wanted(const struct calls *self, const char *symbol, char *label)
 {
-	bool wanted = false;
+	bool wanted = matches(self, symbol);
+	char *hash = strrchr(label, ':');
 
-	/* A C++ name is matched with its arguments, and without. */
+	if (!strcmp(symbol, label))
+		return wanted;
+	wanted |= matches(self, label);
+	if (hash && hash > label && hash[1] == 'h' && strlen(hash) == strlen(":h") + 16)
+		hash[-1] = '\0';
+	else
+		cut_brackets(label, '(', ')');
 	for (int pass = 0; pass < 2; pass++) {
-		vec_each(pattern, &self->patterns)
-			wanted |= !fnmatch(*pattern, label, 0) || !fnmatch(*pattern, symbol, 0) ||
-				  !strcmp(*pattern, label);
-		label[*label == '(' ? strlen(label) : strcspn(label, "(")] = '\0';
+		for (const char *word = label; word; word = strchr(word + 1, ' '))
+			wanted |= matches(self, word + (*word == ' '));
+		if (text_ends_with(label, ">"))
+			cut_brackets(label, '<', '>');
 	}
 	return wanted;
+}
+
+/* These keep their return address or look at it, or have none. */
+static bool shuns_return_probe(const char *name)
+{
+	static const char *const patterns[] = {
+		"*setjmp*",  "*longjmp*",    "*etcontext", "*swapcontext", "*dl*sym",
+		"*dl*open*", "*vfork",	     "*clone",	   "*clone3",	   "_start",
+		"*mcount",   "__restore_rt", "_dl_*"};
+
+	for (size_t i = 0; i < ARRAY_SIZE(patterns); i++)
+		if (!fnmatch(patterns[i], name, 0))
+			return true;
+	return false;
 }
 
 /* The kernel will not probe an instruction with a lock prefix. The next will do, if nothing jumps
@@ -98,7 +153,8 @@ static void search(struct calls *self, const struct image *image)
 		char *label = function_label(image, symbol);
 
 		/* The ".cold" part of a function is jumped to, not called. */
-		if (is_wanted(self, symbol->name, label) && !strstr(symbol->name, ".cold"))
+		if (is_wanted(self, symbol->name, label) && !strstr(symbol->name, ".cold") &&
+		    (!symbol->guessed || matches_exactly(self, symbol->name)))
 			add_function(self, image, symbol);
 		if (!self->functions.count)
 			suggest_offer(&self->suggester, label);
@@ -125,7 +181,12 @@ static void probe_image(void *owner, struct followed *process, const struct imag
 	search(self, image);
 	if (*self->base.failure.text)
 		probes_remove(self->follower.probes, 0);
-	if (*self->base.failure.text || image->fd < 0)
+	/* A program that is well under way is left to finish, and what was counted stands. */
+	if (*self->base.failure.text && self->follower.polling) {
+		self->stopped = self->base.failure;
+		self->base.failure.text[0] = '\0';
+	}
+	if (*self->base.failure.text || *self->stopped.text || image->fd < 0)
 		return;
 	vec_each(function, &self->functions)
 		if (function->image == image)
@@ -137,10 +198,9 @@ static void probe_image(void *owner, struct followed *process, const struct imag
 		     false);
 	vec_each(site, &sites)
 		self->functions.items[site->index].probed |= site->placed;
-	/* A program's entry point has no return address to replace. */
 	for (size_t i = sites.count; i--;)
 		if (!self->timed || !sites.items[i].placed ||
-		    !strcmp(self->functions.items[sites.items[i].index].name, "_start"))
+		    shuns_return_probe(self->functions.items[sites.items[i].index].name))
 			vec_remove(&sites, i);
 	probes_place(self->follower.probes, process->pid, image->fd, sites.items, sites.count,
 		     true);
@@ -228,6 +288,11 @@ static void add_times(struct calls *self, struct findings *findings, struct find
 	probes_read_times(self->follower.probes, index, &times);
 	if (!times.count)
 		return;
+	if ((double)times.count < 0.9 * row->figures[FIGURE_COUNT] - 64)
+		findings_note(findings,
+			      "Only %llu calls of %s were timed: the rest had not returned, or "
+			      "were nested over 64 deep.",
+			      (unsigned long long)times.count, row->name);
 	row->figures[FIGURE_SECONDS] = clock_seconds(times.total_ns);
 	row->figures[FIGURE_MEAN] = clock_seconds(times.total_ns) / (double)times.count;
 	row->figures[FIGURE_MAX] = clock_seconds(times.max_ns);
@@ -288,10 +353,13 @@ static void explain_no_match(struct calls *self, struct diag *diag)
 			    "install libc6-dbg and try '__%.60s_*'",
 			    self->patterns.items[0]);
 	else if (!suggest_append(&self->suggester, "", diag) || self->saw_stripped)
-		diag_append(diag,
-			    self->saw_stripped
-				    ? "; the program is stripped, so install its debug symbols"
-				    : "; it may have been inlined");
+		diag_append(
+			diag,
+			self->saw_stripped
+				? "; the program is stripped, so install its debug symbols"
+			: self->follower.opens_libraries
+				? "; it may be inlined, or in a library that was open too briefly"
+				: "; it may have been inlined");
 }
 
 static bool any_probed(const struct calls *self)
@@ -316,6 +384,7 @@ static void report_calls(struct inspector *inspector, struct findings *findings,
 						   FIGURE(COUNT) | FIGURE(PERCENT) | FIGURE(MAX))
 			    : NULL;
 	size_t refused = 0;
+	const char *example = "";
 
 	findings->method = "uprobes";
 	findings->count_unit = "calls";
@@ -331,6 +400,7 @@ static void report_calls(struct inspector *inspector, struct findings *findings,
 			add_times(self, findings, row, (uint32_t)(function - self->functions.items),
 				  histogram);
 		refused += !row;
+		example = row ? example : function->name;
 	}
 	listing_sort(rows);
 	add_recent(self, findings,
@@ -375,6 +445,22 @@ static void destroy_calls(struct inspector *inspector)
 	free(self);
 }
 
+/* At commas, but not at those between a function's arguments. */
+static void split_patterns(name_list *patterns, char *text)
+{
+	int depth = 0;
+
+	for (char *at = text; *at; at++) {
+		depth += (*at == '(') - (*at == ')');
+		if (*at == ',' && depth <= 0) {
+			*at = '\0';
+			vec_push(patterns, text_trim(text));
+			text = at + 1;
+		}
+	}
+	vec_push(patterns, text_trim(text));
+}
+
 struct inspector *inspect_calls(const struct target *target, const char *patterns, bool timed,
 				struct diag *diag)
 {
@@ -389,8 +475,7 @@ struct inspector *inspect_calls(const struct target *target, const char *pattern
 					   .on_image = probe_image,
 					   .before_change = read_hits};
 	self->follower.probes = probes_load(timed ? PROBE_TIMED_CALLS : PROBE_CALLS, diag);
-	for (char *word; (word = strsep(&rest, ","));)
-		vec_push(&self->patterns, text_trim(word));
+	split_patterns(&self->patterns, rest);
 	self->suggester.typed = self->patterns.items[0];
 
 	bool started = self->follower.probes && !follower_start(&self->follower, diag);

@@ -45,6 +45,32 @@ static enum family family_of(const ZydisDecodedInstruction *decoded,
 									: FAMILY_AVX2;
 }
 
+/* A uprobe runs a copy of the instruction elsewhere, one step at a time. */
+static bool shuns_uprobe(const ZydisDecodedInstruction *decoded)
+{
+	/* These see the trap flag, or where they are. */
+	static const ZydisMnemonic revealing[] = {
+		ZYDIS_MNEMONIC_PUSHF, ZYDIS_MNEMONIC_PUSHFQ, ZYDIS_MNEMONIC_POPF,
+		ZYDIS_MNEMONIC_POPFQ, ZYDIS_MNEMONIC_IRETQ,  ZYDIS_MNEMONIC_XBEGIN,
+		ZYDIS_MNEMONIC_XEND,  ZYDIS_MNEMONIC_UD2,    ZYDIS_MNEMONIC_HLT};
+	uint8_t opcode = decoded->opcode;
+
+	for (size_t i = 0; i < ARRAY_SIZE(revealing); i++)
+		if (decoded->mnemonic == revealing[i])
+			return true;
+	if (decoded->meta.category == ZYDIS_CATEGORY_SYSCALL ||
+	    decoded->meta.category == ZYDIS_CATEGORY_INTERRUPT)
+		return true;
+	/* The kernel refuses a lock prefix, and would count each repeat. */
+	if (decoded->attributes & (ZYDIS_ATTRIB_HAS_LOCK | ZYDIS_ATTRIB_HAS_REP |
+				   ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE))
+		return true;
+	/* It takes some VEX and EVEX opcodes for the pushes and jumps that have the same byte. */
+	return decoded->encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY &&
+	       ((opcode >= 0x50 && opcode <= 0x57) || (opcode >= 0x70 && opcode <= 0x7f) ||
+		opcode == 0x90 || opcode >= 0x9a);
+}
+
 bool decode_at(struct instruction *instruction, const struct image *image, uint64_t address)
 {
 	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
@@ -62,7 +88,8 @@ bool decode_at(struct instruction *instruction, const struct image *image, uint6
 
 	*instruction = (struct instruction){
 		.address = address,
-		.target = jumps && decoded.raw.imm[0].is_relative
+		.target = (jumps || decoded.meta.category == ZYDIS_CATEGORY_CALL) &&
+					  decoded.raw.imm[0].is_relative
 				  ? address + decoded.length + decoded.raw.imm[0].value.u
 				  : 0,
 		.mnemonic = (uint16_t)decoded.mnemonic,
@@ -72,14 +99,8 @@ bool decode_at(struct instruction *instruction, const struct image *image, uint6
 			      decoded.meta.category == ZYDIS_CATEGORY_RET,
 		.never_falls = decoded.meta.category == ZYDIS_CATEGORY_UNCOND_BR ||
 			       decoded.meta.category == ZYDIS_CATEGORY_RET,
-		/* The kernel misreads some VEX and EVEX opcodes as jumps, and would skip them. */
-		.shuns_uprobe =
-			decoded.attributes & (ZYDIS_ATTRIB_HAS_LOCK | ZYDIS_ATTRIB_HAS_REP |
-					      ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE) ||
-			(decoded.encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY &&
-			 ((decoded.opcode >= 0x70 && decoded.opcode <= 0x7f) ||
-			  decoded.opcode == 0x90 || decoded.opcode >= 0x9a ||
-			  (decoded.opcode >= 0x50 && decoded.opcode <= 0x57))),
+		.calls = decoded.meta.category == ZYDIS_CATEGORY_CALL,
+		.shuns_uprobe = shuns_uprobe(&decoded),
 	};
 	return true;
 }
@@ -113,8 +134,12 @@ bool decode_at(struct instruction *instruction, const struct image *image, uint6
 
 int mnemonic_find(const char *name, struct diag *diag)
 {
+	static const char *const aliases[][2] = {{"je", "jz"},	 {"jne", "jnz"}, {"ja", "jnbe"},
+						 {"jae", "jnb"}, {"jg", "jnle"}, {"jge", "jnl"}};
 	struct suggester suggester = {.typed = name};
 
+	for (size_t i = 0; i < ARRAY_SIZE(aliases); i++)
+		name = strcasecmp(aliases[i][0], name) != 0 ? name : aliases[i][1];
 	for (unsigned i = 1; i < mnemonic_count(); i++) {
 		if (!strcasecmp(mnemonic_name(i), name))
 			return (int)i;

@@ -7,12 +7,13 @@
 enum family { FAMILY_SCALAR, FAMILY_SSE, FAMILY_AVX2, FAMILY_AVX512, FAMILY_COUNT };
 
 struct instruction {
-	uint64_t address, target; /* the latter of a direct jump, or 0 */
+	uint64_t address, target; /* the latter of a direct jump or call, or 0 */
 	uint16_t mnemonic;
 	uint8_t length, family;
 	bool ends_block, starts_block;
+	bool calls;
 	bool never_falls;  /* through to the next */
-	bool shuns_uprobe; /* a uprobe would be refused, or count each repeat */
+	bool shuns_uprobe; /* a uprobe would be refused, miscount, or break it */
 };
 
 typedef VEC(struct instruction) instruction_list;

@@ -76,6 +76,9 @@ static void read_log(struct exact *self, FILE *log)
 	while (fgets(line, sizeof line, log)) {
 		const char *found = strstr(line, sign);
 
+		if (strstr(line, ": Assertion ") || strstr(line, "Out of memory") ||
+		    strstr(line, "out of memory"))
+			diag_set(&self->base.failure, "valgrind failed: %s", text_trim(line));
 		if (found)
 			diag_set(&self->base.failure,
 				 "valgrind cannot run the instruction that starts with %.24s%s, so "
@@ -123,8 +126,7 @@ static void report_exactly(struct inspector *inspector, struct findings *finding
 	vec_free(&names);
 	mix_report(&self->mix, findings, 1, FIGURE(COUNT) | FIGURE(PERCENT));
 	if (last && self->mix.total == 0 && !*inspector->failure.text)
-		diag_set(&inspector->failure,
-			 "valgrind counted nothing; its own message above says why");
+		diag_set(&inspector->failure, "valgrind counted nothing");
 }
 
 static void destroy_exact(struct inspector *inspector)
@@ -147,8 +149,6 @@ static void destroy_exact(struct inspector *inspector)
 
 static void wrap(struct exact *self, char *const *argv)
 {
-	/* Without --pop-on-jump, a loop at the very start of a function is taken for recursion and
-	 * takes gigabytes. */
 	static const char *const options[] = {"valgrind",
 					      "--tool=callgrind",
 					      "--command-line-only=yes",
@@ -159,7 +159,7 @@ static void wrap(struct exact *self, char *const *argv)
 					      "--compress-strings=no",
 					      "--skip-plt=no",
 					      "--trace-children=yes",
-					      "--pop-on-jump",
+					      "--separate-recs=1",
 					      "--demangle=no"};
 	/* A child would start with its parent's counts, and an exec would drop them. */
 	static const char *const partings[] = {"fork",	 "_Fork",    "vfork",  "__vfork",

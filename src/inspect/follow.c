@@ -2,12 +2,13 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/ptrace.h>
 
 #include "pmutop/base/clock.h"
 
 /* Closing a link takes tens of milliseconds, so those of dead processes wait until there are many.
  */
-enum { POLL_MS = 500, MOST_PROCESSES = 256 };
+enum { POLL_MS = 100, MOST_PROCESSES = 256 };
 
 void target_list(const struct target *target, id_list *pids)
 {
@@ -55,6 +56,7 @@ static void offer_images(struct follower *follower, struct followed *process)
 		if (known)
 			continue;
 		vec_push(&process->images, mapping->image);
+		follower->opens_libraries |= mapping->image->opens_libraries;
 		follower->on_image(follower->owner, process, mapping->image);
 	}
 }
@@ -71,7 +73,7 @@ static int look_at(struct follower *follower, pid_t pid, bool replaced)
 		process->pid = pid;
 		vec_push(&follower->processes, process);
 	}
-	if (follower->before_change)
+	if (follower->before_change && (!follower->polling || follower->polls % 8 == 0))
 		follower->before_change(follower->owner);
 	process->status = status;
 
@@ -89,8 +91,18 @@ static int look_at(struct follower *follower, pid_t pid, bool replaced)
 	return 0;
 }
 
-static void on_stop(void *follower, pid_t pid, bool replaced)
+static void on_stop(void *context, pid_t pid, bool replaced)
 {
+	struct follower *follower = context;
+	struct followed *process = (struct followed *)follower_find(follower, pid);
+	unsigned long caller = (unsigned long)pid;
+
+	/* Uprobes are tied to the first thread, which dies when another calls exec. */
+	if (replaced && process && follower->probes &&
+	    !ptrace(PTRACE_GETEVENTMSG, pid, 0L, &caller) && caller != (unsigned long)pid) {
+		probes_remove(follower->probes, pid);
+		process->images.count = 0;
+	}
 	look_at(follower, pid, replaced);
 }
 
@@ -150,7 +162,10 @@ void follower_poll(struct follower *follower)
 			process->gone |= !proc_process_cpu(&unused, process->pid);
 		}
 	}
+	follower->polls++;
+	follower->polling = true;
 	look_at_all(follower);
+	follower->polling = false;
 }
 
 void follower_detach(struct follower *follower)

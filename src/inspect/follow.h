@@ -1,5 +1,6 @@
 /* Keeps up with the code that a target's processes map, so that probes can be put on it. A held
- * command is stopped at each fork, exec and library; a running one is looked at twice a second. */
+ * command is stopped at each fork, exec and library; a running one is looked at ten times a second.
+ */
 #pragma once
 
 #include "pmutop/inspect/inspector.h"
@@ -19,7 +20,9 @@ struct follower {
 	struct probes *probes; /* or NULL; the follower frees them */
 	struct shelf shelf;
 	VEC(struct followed *) processes;
-	uint64_t polled_at;
+	uint64_t polled_at, polls;
+	bool polling;	      /* the process is not being held still just now */
+	bool opens_libraries; /* some of its code calls dlopen */
 	void *owner;
 	/* For each file that is new to the process. */
 	void (*on_image)(void *owner, struct followed *process, const struct image *image);

@@ -43,7 +43,8 @@ static void note_hazard(struct image *image, const char *name, bool imported)
 	else if (text_starts_with(name, "__cxa_throw") || text_starts_with(name, "rust_panic") ||
 		 (imported && text_starts_with(name, "_Unwind_RaiseException")))
 		image->hazard = "it can throw exceptions, and return probes abort programs that do";
-	else if (imported && text_starts_with(name, "swapcontext"))
+	else if (text_starts_with(name, "swapcontext") &&
+		 (imported || !text_starts_with(image->name, "libc.")))
 		image->hazard =
 			"it switches stacks with swapcontext, which return probes misdirect";
 }
@@ -61,16 +62,20 @@ static void read_symbols(struct image *image, Dwfl_Module *module, GElf_Addr bia
 
 		if (name)
 			note_hazard(image, name, section == SHN_UNDEF);
+		image->opens_libraries |=
+			name && section == SHN_UNDEF && text_starts_with(name, "dlopen");
 		address -= bias;
-		/* Assembly often leaves out the type, but gives a size only to real functions. */
+		/* Assembly often leaves out the type and the size. */
 		if ((type != STT_FUNC && type != STT_GNU_IFUNC &&
-		     (type != STT_NOTYPE || !symbol.st_size)) ||
+		     (type != STT_NOTYPE ||
+		      (!symbol.st_size && GELF_ST_BIND(symbol.st_info) == STB_LOCAL))) ||
 		    section == SHN_UNDEF || !*name || !image_code(image, address, &size))
 			continue;
 		if (strchr(name, '@'))
 			name = arena_printf(&image->arena, "%.*s", (int)strcspn(name, "@"), name);
 		image->has_symbols |= GELF_ST_BIND(symbol.st_info) == STB_LOCAL;
 		vec_push(&image->symbols, (struct function){address, address + symbol.st_size, name,
+							    type == STT_NOTYPE || !symbol.st_size,
 							    type == STT_GNU_IFUNC});
 	}
 }
@@ -91,18 +96,35 @@ static int by_address(const void *first, const void *second)
 static void merge_functions(struct image *image)
 {
 	function_list all = {0};
+	GElf_Ehdr header;
 
 	vec_each(symbol, &image->symbols)
 		vec_push(&all, *symbol);
 	frames_list(image->elf, &all);
+	if (gelf_getehdr(image->elf, &header) && header.e_entry)
+		vec_push(&all, (struct function){.start = header.e_entry,
+						 .end = header.e_entry,
+						 .guessed = true});
 	vec_sort(&all, by_address);
 	vec_each(function, &all) {
 		struct function *last = image->functions.count ? vec_last(&image->functions) : NULL;
 
-		if (last && last->start == function->start && function->end > last->end)
-			last->end = function->end;
-		else if (!last || (function->start != last->start && function->start >= last->end))
+		if (last && last->start == function->start) {
+			last->end = function->end > last->end ? function->end : last->end;
+			last->guessed &= function->guessed;
+		} else if (!last || function->start >= last->end) {
 			vec_push(&image->functions, *function);
+		}
+	}
+	/* One without a size goes on to the next. */
+	vec_each(function, &image->functions) {
+		size_t left = 0;
+
+		if (function->end == function->start && image_code(image, function->start, &left))
+			function->end = function != vec_last(&image->functions) &&
+							function[1].start - function->start < left
+						? function[1].start
+						: function->start + left;
 	}
 	vec_free(&all);
 }

@@ -10,6 +10,7 @@
 struct function {
 	uint64_t start, end;
 	const char *name; /* NULL if only the unwind tables know of it */
+	bool guessed;	  /* from a bare label or the entry point, so it may be data */
 	bool indirect;	  /* a resolver, which picks the real function at load time */
 };
 
@@ -22,7 +23,7 @@ struct segment {
 struct image {
 	const char *name; /* without the folder */
 	int fd;		  /* -1 for the vdso */
-	bool is_x86_64, has_symbols;
+	bool is_x86_64, has_symbols, opens_libraries;
 	const char *hazard; /* why a return probe could break a program that uses it, or NULL */
 	function_list functions;      /* by address, each once */
 	function_list symbols;	      /* every name, aliases too */

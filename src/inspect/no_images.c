@@ -63,6 +63,11 @@ bool sites_drain(struct sites *sites, void (*visit)(void *context, const struct 
 	abort();
 }
 
+bool sites_are_all_covered(const struct sites *sites)
+{
+	abort();
+}
+
 bool sites_explain(const struct sites *sites, struct diag *diag)
 {
 	abort();

@@ -56,8 +56,8 @@ int sites_check_mnemonic(const char *name, struct diag *diag)
  * not, it has data in it. */
 static bool decodes_soundly(const instruction_list *list, const struct function *function)
 {
-	bool sound =
-		list->count && vec_last(list)->address + vec_last(list)->length == function->end;
+	bool sound = !function->guessed && list->count &&
+		     vec_last(list)->address + vec_last(list)->length == function->end;
 
 	vec_each(instruction, list) {
 		uint64_t target = instruction->target;
@@ -70,25 +70,33 @@ static bool decodes_soundly(const instruction_list *list, const struct function 
 	return sound;
 }
 
-/* What follows a jump or a return, and is no jump's target, may be data; unless the function has
- * a jump through a table, whose targets we cannot see. */
+/* Only what direct jumps and falling through reach from the start is surely code. The rest may be
+ * the cases of a switch, or data; so may what follows a call into the function itself. */
 static void mark_doubtful(instruction_list *list)
 {
-	bool has_table = false, reached = true;
-	struct map targets = {0};
+	bool *reached = xcalloc(list->count + 1, sizeof *reached);
+	VEC(long) starts = {0};
 
-	vec_each(instruction, list) {
-		has_table |= instruction->never_falls && !instruction->target &&
-			     strcmp(mnemonic_name(instruction->mnemonic), "jmp") == 0;
-		map_put(&targets, (struct map_key){.low = instruction->target}, instruction);
+	vec_push(&starts, 0);
+	while (starts.count) {
+		for (size_t at = (size_t)starts.items[--starts.count];
+		     at < list->count && !reached[at]; at++) {
+			const struct instruction *instruction = &list->items[at];
+			long target = instruction->target
+					      ? instruction_index(list, instruction->target)
+					      : -1;
+
+			reached[at] = true;
+			if (target > 0)
+				vec_push(&starts, target);
+			if (instruction->never_falls || (instruction->calls && target > 0))
+				break;
+		}
 	}
-	vec_each(instruction, list) {
-		reached |= has_table ||
-			   map_get(&targets, (struct map_key){.low = instruction->address});
-		instruction->shuns_uprobe |= !reached;
-		reached &= !instruction->never_falls;
-	}
-	map_free(&targets, NULL);
+	for (size_t i = 0; i < list->count; i++)
+		list->items[i].shuns_uprobe |= !reached[i];
+	vec_free(&starts);
+	free(reached);
 }
 
 static struct survey *survey_of(struct sites *self, const struct image *image)
@@ -339,6 +347,11 @@ bool sites_drain(struct sites *self, void (*visit)(void *context, const struct s
 	return !self->detached;
 }
 
+bool sites_are_all_covered(const struct sites *self)
+{
+	return self->covered == self->needed;
+}
+
 bool sites_explain(const struct sites *self, struct diag *diag)
 {
 	if (self->detached)
@@ -356,6 +369,9 @@ bool sites_explain(const struct sites *self, struct diag *diag)
 			 "insn: %zu of %zu sites are covered, so the count may be low; uprobes "
 			 "cannot take the rest",
 			 self->covered, self->needed);
+	else if (self->follower.opens_libraries)
+		diag_set(diag, "insn: it can open libraries as it runs, and those are probed a "
+			       "moment late");
 	else
 		return false;
 	return true;

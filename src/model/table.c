@@ -82,6 +82,14 @@ void table_set_plan(struct table *table, const struct plan *plan)
 		table_set_plan(table->detail, plan);
 }
 
+void table_forget(struct table *table)
+{
+	table->tick += LINGER_TICKS;
+	table_set_plan(table, table->plan);
+	if (table->detail)
+		table_regroup(table->detail, table->detail->by);
+}
+
 void table_regroup(struct table *table, enum grouping by)
 {
 	table_open(table, NULL);
@@ -125,6 +133,8 @@ void table_free(struct table *table)
 
 static const char *group_label(enum grouping by, const struct task *task)
 {
+	if (task->label)
+		return task->cgroup ? task->cgroup : task->label;
 	if (by == BY_CGROUP && task->pid)
 		return task->cgroup ? task->cgroup : "[unknown]";
 	return by == BY_USER && task->pid ? user_name(task->uid) : task->comm;
@@ -179,7 +189,7 @@ static void identify_group(struct row *row, const struct task *task, enum groupi
 	row->uid = by == BY_USER ? task->uid : NO_USER;
 	if (by == BY_CGROUP && task->cgroup) {
 		row->cgroup = xstrdup(task->cgroup);
-		row->name = cgroup_readable_name(task->cgroup);
+		row->name = task->label ? xstrdup(task->label) : cgroup_readable_name(task->cgroup);
 	} else {
 		row->name = xstrdup(group_label(by, task));
 	}
@@ -206,7 +216,17 @@ static bool has_work(const struct delta *delta, const struct plan *plan)
 		     i++)
 			if (delta->words[group->first_word + i] > (i < READING_COUNTS))
 				return true;
-	return delta->cpu_ns;
+	return delta->cpu_ns || (delta->tally && !tally_is_idle(delta->tally, plan));
+}
+
+static void add_to_row(const struct table *table, struct row *row, const struct delta *delta,
+		       bool first)
+{
+	tally_add(row->tally, table->plan, delta);
+	row->as_recorded = first && delta->values && !table->tree;
+	if (row->as_recorded)
+		memcpy(row->values, delta->values,
+		       table->plan->columns.count * sizeof *row->values);
 }
 
 static void take_delta(void *context, const struct delta *delta);
@@ -230,7 +250,7 @@ static void take_delta(void *context, const struct delta *delta)
 	const struct task *task = &delta->task;
 
 	if (delta->use == DELTA_EVERYWHERE || delta->use == DELTA_TOTAL_ONLY)
-		tally_add(table->total.tally, table->plan, delta);
+		add_to_row(table, &table->total, delta, delta->use == DELTA_TOTAL_ONLY);
 	if (delta->use == DELTA_TOTAL_ONLY)
 		return;
 
@@ -243,7 +263,7 @@ static void take_delta(void *context, const struct delta *delta)
 	if (delta->use == DELTA_DETAIL_ONLY)
 		return;
 	/* The exit of a task that was not on show is no news. */
-	if (!worked && (task->exited || task->thread_exited) &&
+	if (!worked && !delta->tally && (task->exited || task->thread_exited) &&
 	    !(row && row->listed && grouping_has_ids(table->by)))
 		return;
 	if (!row)
@@ -257,11 +277,11 @@ static void take_delta(void *context, const struct delta *delta)
 		vec_push(&table->recent, row);
 	if (row->seen_tick != table->tick)
 		memset(row->tally, 0, tally_size(table->plan));
+	add_to_row(table, row, delta, row->seen_tick != table->tick);
 	row->listed = true;
 	row->seen_tick = table->tick;
 	if (worked)
 		row->active_tick = table->tick;
-	tally_add(row->tally, table->plan, delta);
 }
 
 struct sink table_begin(struct table *table)
@@ -269,6 +289,7 @@ struct sink table_begin(struct table *table)
 	if (table->detail)
 		table_begin(table->detail);
 	table->tick++;
+	table->total.as_recorded = false;
 	memset(table->total.tally, 0, tally_size(table->plan));
 	return (struct sink){take_delta, table};
 }
@@ -282,7 +303,8 @@ static void evaluate(struct table *table, struct row *row, size_t history_length
 		memcpy(row->values, table->idle_values, columns * sizeof *row->values);
 		return;
 	}
-	tally_evaluate(row->tally, table->plan, table->sample.seconds, row->values);
+	if (!row->as_recorded)
+		tally_evaluate(row->tally, table->plan, table->sample.seconds, row->values);
 	if (!table->keeps_history)
 		return;
 	history_add(&row->history, table->tick, row->values, columns, history_length);

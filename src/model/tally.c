@@ -64,6 +64,10 @@ void tally_add(struct tally *tally, const struct plan *plan, const struct delta 
 {
 	bool uncounted = false;
 
+	if (delta->tally) {
+		tally_merge(tally, delta->tally, plan);
+		return;
+	}
 	for (size_t i = 0; i < plan->groups.count; i++) {
 		const struct plan_group *group = &plan->groups.items[i];
 		double *fields = tally->fields + group_offset(plan, i);
@@ -196,6 +200,8 @@ static bool reached(const struct tally *tally, const struct plan *plan, size_t s
 {
 	size_t group = plan->slots.items[slot].group;
 
+	if (plan->groups.items[group].source == SOURCE_PROBE)
+		return true;
 	return plan->groups.items[group].kind != NO_KIND &&
 	       tally_group(tally, plan, group)[TALLY_ENABLED] > 0;
 }
@@ -204,7 +210,7 @@ static bool ran_only_elsewhere(const struct tally *tally, const struct plan *pla
 			       const struct formula *formula)
 {
 	for (const struct formula_step *step = formula->steps;
-	     step < formula->steps + formula->count; step++)
+	     step && step < formula->steps + formula->count; step++)
 		if (step->op == FORMULA_VARIABLE && step->variable >= VARIABLE_FIRST_SLOT &&
 		    reached(tally, plan, step->variable - VARIABLE_FIRST_SLOT))
 			return false;
@@ -249,8 +255,10 @@ void tally_evaluate(const struct tally *tally, const struct plan *plan, double s
 	for (size_t i = 0; i < plan->columns.count; i++) {
 		const struct plan_column *column = &plan->columns.items[i];
 
-		columns[i] = column->missing ? value_missing(column->missing)
-					     : formula_evaluate(&column->formula, variables);
+		columns[i] = !column->formula.count
+				     ? value_missing(column->missing ? column->missing
+								     : MISSING_UNSUPPORTED)
+				     : formula_evaluate(&column->formula, variables);
 		if (idle && columns[i].missing == MISSING_ZERO_DENOMINATOR)
 			columns[i].missing = MISSING_IDLE;
 		if (column->only && ran_only_elsewhere(tally, plan, &column->formula))

@@ -3,32 +3,24 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "pmutop/base/clock.h"
+#include "pmutop/base/save.h"
 #include "pmutop/proc/limits.h"
 #include "trace.h"
 
 enum { STATUS_CANNOT_RUN = 126, STATUS_NOT_FOUND = 127, STATUS_SIGNALLED = 128, GRACE_MS = 2000 };
 
-static int open_holding_file(void)
-{
-	const char *folder = secure_getenv("TMPDIR");
-	int fd = open(folder ? folder : "/tmp", O_TMPFILE | O_RDWR | O_APPEND | O_CLOEXEC, 0600);
-
-	return fd >= 0 ? fd : memfd_create("output", MFD_CLOEXEC);
-}
-
 static void hold_output(struct command *command)
 {
 	if (isatty(STDOUT_FILENO))
-		command->held[0] = open_holding_file();
+		command->held[0] = open_scratch_file();
 	/* One file for both keeps their order. */
 	if (isatty(STDERR_FILENO))
-		command->held[1] = command->held[0] >= 0 ? command->held[0] : open_holding_file();
+		command->held[1] = command->held[0] >= 0 ? command->held[0] : open_scratch_file();
 }
 
 _Noreturn static void run_child(const struct command *command, int gate, int report,

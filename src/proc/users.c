@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <pwd.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "pmutop/base/map.h"
 #include "pmutop/base/text.h"
@@ -32,6 +33,13 @@ const char *user_name(uid_t uid)
 
 int user_find(uid_t *uid, const char *text, struct diag *diag)
 {
+	for (size_t i = 0; i < names.capacity; i++) {
+		if (names.entries[i].value && !strcmp(names.entries[i].value, text)) {
+			*uid = (uid_t)names.entries[i].key.low;
+			return 0;
+		}
+	}
+
 	const struct passwd *entry = getpwnam(text);
 	uint64_t number;
 
@@ -42,6 +50,17 @@ int user_find(uid_t *uid, const char *text, struct diag *diag)
 	else
 		return diag_fail(diag, -EINVAL, "there is no user '%.60s'", text);
 	return 0;
+}
+
+void user_remember(uid_t uid, const char *name)
+{
+	const struct map_key key = {.low = uid};
+	char *known = map_get(&names, key);
+
+	if (known && !strcmp(known, name))
+		return;
+	free(known);
+	map_put(&names, key, xstrdup(name));
 }
 
 void users_forget(void)

@@ -50,9 +50,7 @@ static bool is_taken(const struct plan *plan, const char *name)
 static void print_header(FILE *out, const struct report *report, const struct table *table,
 			 const struct status *status)
 {
-	(void)status;
-	if (report->begun)
-		return;
+	(void)report, (void)status;
 	fputs("type,time,seconds", out);
 	if (grouping_has_ids(table->by))
 		fprintf(out, ",pid%s,user,comm,exited", table->by == BY_THREAD ? ",tid" : "");

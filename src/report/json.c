@@ -19,7 +19,7 @@ static json_t *describe_column(const struct plan *plan, const struct plan_column
 	out_put(object, "priority", json_integer(column->priority));
 	if (column->missing) {
 		out_put(object, "missing", out_text(missing_name(column->missing)));
-	} else {
+	} else if (column->formula.count) {
 		out_put(object, "events_formula",
 			out_text(plan_expand_formula(plan, column, false, &arena)));
 		out_put(object, "slots_formula",
@@ -165,9 +165,7 @@ static void put_metrics(json_t *object, const struct row *row, const struct plan
 
 	json_t *estimated = out_nest(object, "estimated", json_object()),
 	       *missing = out_nest(object, "missing", json_object());
-	json_t *partial = machine_is_hybrid(plan->machine)
-				  ? out_nest(object, "partial", json_object())
-				  : NULL;
+	json_t *partial = NULL;
 
 	for (size_t i = 0; i < plan->columns.count; i++) {
 		const struct plan_column *column = &plan->columns.items[i];
@@ -179,7 +177,9 @@ static void put_metrics(json_t *object, const struct row *row, const struct plan
 			out_put(missing, column->name, out_text(missing_name(value.missing)));
 		else if (value.coverage < 1)
 			out_put(estimated, column->name, json_real(value.coverage));
-		if (partial && column->only)
+		if (column->only && !partial)
+			partial = out_nest(object, "partial", json_object());
+		if (column->only)
 			out_put(partial, column->name, out_text(column->only));
 	}
 }

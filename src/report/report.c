@@ -5,9 +5,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "formats.h"
+#include "pmutop/base/save.h"
+#include "prometheus.h"
 
-const char *const report_format_names[FORMAT_COUNT] = {"text", "csv", "json"};
+const char *const report_format_names[FORMAT_COUNT] = {"text", "csv", "json", "prometheus"};
 
 static const struct format *const formats[FORMAT_COUNT] = {&text_format, &csv_format, &json_format};
 
@@ -33,7 +34,13 @@ static int fail(const struct report *report, int error, struct diag *diag)
 
 int report_open(struct report *report, const char *path, struct diag *diag)
 {
+	struct stat old;
+
 	report->path = path;
+	report->fd = -1;
+	/* That file is replaced as a whole at each tick. */
+	if (report->format == FORMAT_PROMETHEUS && (stat(path, &old) || S_ISREG(old.st_mode)))
+		return 0;
 	report->fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
 	return report->fd < 0 ? fail(report, errno, diag) : 0;
 }
@@ -98,13 +105,52 @@ static int write_piece(struct report *report, struct piece *piece, struct diag *
 	return error ? fail(report, error, diag) : 0;
 }
 
+/* A stream can hold the counters only once, so it gets them at the end. */
+static int expose(struct report *report, bool last, struct diag *diag)
+{
+	struct piece piece;
+
+	report->begun = true;
+	if (last != (report->fd >= 0))
+		return 0;
+	exposition_print(report->exposition, begin_piece(&piece));
+	if (last)
+		return write_piece(report, &piece, diag);
+	fclose(piece.stream);
+
+	int error =
+		save_file(report->path, alloc_check(piece.bytes), piece.size, SAVE_REPLACE, diag);
+
+	free(piece.bytes);
+	return error ? -EIO : 0;
+}
+
+/* CSV's heading comes again only if the columns have changed. */
+static int write_heading(struct report *report, struct piece *piece, struct diag *diag)
+{
+	fflush(piece->stream);
+	if (report->csv_heading && !strcmp(report->csv_heading, piece->bytes)) {
+		rewind(piece->stream);
+	} else {
+		free(report->csv_heading);
+		report->csv_heading = xstrdup(piece->bytes);
+	}
+	return write_piece(report, piece, diag);
+}
+
 int report_header(struct report *report, const struct table *table, const struct status *status,
 		  struct diag *diag)
 {
 	struct piece piece;
 
+	if (report->format == FORMAT_PROMETHEUS) {
+		if (!report->exposition)
+			report->exposition = exposition_new(report->most_series);
+		exposition_describe(report->exposition, table, status);
+		return expose(report, false, diag);
+	}
 	formats[report->format]->header(begin_piece(&piece), report, table, status);
-	return write_piece(report, &piece, diag);
+	return (report->format == FORMAT_CSV ? write_heading : write_piece)(report, &piece, diag);
 }
 
 int report_tick(struct report *report, const struct table *table, const row_list *rows,
@@ -112,12 +158,19 @@ int report_tick(struct report *report, const struct table *table, const row_list
 {
 	struct piece piece;
 
+	if (report->exposition) {
+		exposition_add_tick(report->exposition, table, rows);
+		return expose(report, false, diag);
+	}
 	formats[report->format]->tick(begin_piece(&piece), table, rows, status);
 	return write_piece(report, &piece, diag);
 }
 
 int report_summary(struct report *report, const struct table *table, struct diag *diag)
 {
+	if (report->exposition)
+		return 0;
+
 	struct row total = {.tally = table->summary,
 			    .values = xcalloc(table->plan->columns.count, sizeof *total.values),
 			    .uid = NO_USER};
@@ -144,5 +197,15 @@ int report_findings(struct report *report, const struct findings *findings, cons
 
 int report_close(struct report *report, struct diag *diag)
 {
-	return report->path && report->fd >= 0 && close(report->fd) ? fail(report, errno, diag) : 0;
+	int error = report->exposition ? expose(report, true, diag) : 0;
+
+	return !error && report->path && report->fd >= 0 && close(report->fd)
+		       ? fail(report, errno, diag)
+		       : error;
+}
+
+void report_free(struct report *report)
+{
+	exposition_free(report->exposition);
+	free(report->csv_heading);
 }

@@ -1,4 +1,5 @@
 /* What the keys do. The one table at the end gives the bindings, the help page and the manual. */
+#include <math.h>
 #include <string.h>
 
 #include "pmutop/base/text.h"
@@ -282,6 +283,33 @@ static void toggle(struct dashboard *dashboard, int key)
 	settings->chose_mode |= key == 'K';
 }
 
+static int accept_place(struct dashboard *dashboard, const char *text, struct diag *diag)
+{
+	(void)diag;
+	text_copy(dashboard->settings->playback.place, sizeof dashboard->settings->playback.place,
+		  text);
+	return 0;
+}
+
+static void wind(struct dashboard *dashboard, int key)
+{
+	struct playback *playback = &dashboard->settings->playback;
+
+	playback->step = (key == ']') - (key == '[');
+	playback->leap = (key == '}') - (key == '{');
+	dashboard->settings->paused |= playback->step != 0;
+	if (key == 'G')
+		dashboard->prompt = (struct prompt){
+			.label = "Go to (14:02:11, tick, 50%, start, end)", .accept = accept_place};
+}
+
+static void step_speed(struct dashboard *dashboard, int key)
+{
+	double *speed = &dashboard->settings->playback.speed;
+
+	*speed = key == '-' ? fmax(*speed / 2, 0.125) : fmin(*speed * 2, 1024);
+}
+
 static void step_delay(struct dashboard *dashboard, int key)
 {
 	static const double steps[] = {LEAST_DELAY, 0.02, 0.05, 0.1, 0.2, 0.5, 1,	  2,
@@ -340,10 +368,14 @@ static void quit(struct dashboard *dashboard, int key)
 const struct action actions[] = {
 	{"1-9",
 	 {'1', '2', '3', '4', '5', '6', '7', '8', '9'},
-	 EVERYWHERE,
+	 EVERYWHERE | LIVE_ONLY,
 	 set_by_digit,
 	 "choose an event set"},
-	{"Tab Shift-Tab", {'\t', FN(KEY_BTAB)}, EVERYWHERE, cycle_sets, "next or previous set"},
+	{"Tab Shift-Tab",
+	 {'\t', FN(KEY_BTAB)},
+	 EVERYWHERE | LIVE_ONLY,
+	 cycle_sets,
+	 "next or previous set"},
 	{"Up Down k j", {FN(KEY_UP), FN(KEY_DOWN), 'k', 'j'}, EVERYWHERE, move_by_line, "move"},
 	{"PgUp PgDn", {FN(KEY_PPAGE), FN(KEY_NPAGE)}, EVERYWHERE, move_by_page, "move by a page"},
 	{"Home End", {FN(KEY_HOME), FN(KEY_END)}, EVERYWHERE, move_to_end, "first or last row"},
@@ -363,19 +395,27 @@ const struct action actions[] = {
 	{"g", {'g'}, PAGE_TABLE, regroup, "group: cgroup/user/name"},
 	{"i", {'i'}, PAGE_TABLE, toggle, "show idle rows"},
 	{"c", {'c'}, PAGE_TABLE, toggle, "show command lines"},
-	{"K", {'K'}, EVERYWHERE, toggle, "count kernel mode too"},
+	{"K", {'K'}, EVERYWHERE | LIVE_ONLY, toggle, "count kernel mode too"},
 	{"p Z", {'p', 'Z'}, EVERYWHERE, toggle, "pause or resume"},
-	{"+ -", {'+', '=', '-'}, EVERYWHERE, step_delay, "longer or shorter ticks"},
-	{"d", {'d'}, EVERYWHERE, ask, "type the interval"},
+	{"+ -", {'+', '=', '-'}, EVERYWHERE | LIVE_ONLY, step_delay, "longer or shorter ticks"},
+	{"d", {'d'}, EVERYWHERE | LIVE_ONLY, ask, "type the interval"},
 	{"Space", {' '}, PAGE_TABLE, pin, "pin the process"},
 	{"b", {'b'}, FIGURES, toggle_baseline, "set or clear a baseline"},
-	{"e", {'e'}, FIGURES, pick_events, "pick events"},
-	{"S F2", {'S', FN(KEY_F(2))}, FIGURES | PAGE_PICKER, save, "save them as a set"},
-	{"W", {'W'}, EVERYWHERE, save, "save the settings"},
-	{"o", {'o'}, FIGURES, look_inside, "hot code, opcode mix"},
-	{"f", {'f'}, FIGURES, look_inside, "calls of some functions"},
-	{"T", {'T'}, PAGE_DETAIL, look_inside, "time them (has risks)"},
-	{"s", {'s'}, FIGURES, look_inside, "system calls"},
+	{"e", {'e'}, FIGURES | LIVE_ONLY, pick_events, "pick events"},
+	{"S F2",
+	 {'S', FN(KEY_F(2))},
+	 FIGURES | PAGE_PICKER | LIVE_ONLY,
+	 save,
+	 "save them as a set"},
+	{"W", {'W'}, EVERYWHERE | LIVE_ONLY, save, "save the settings"},
+	{"o", {'o'}, FIGURES | LIVE_ONLY, look_inside, "hot code, opcode mix"},
+	{"f", {'f'}, FIGURES | LIVE_ONLY, look_inside, "calls of some functions"},
+	{"T", {'T'}, PAGE_DETAIL | LIVE_ONLY, look_inside, "time them (has risks)"},
+	{"s", {'s'}, FIGURES | LIVE_ONLY, look_inside, "system calls"},
+	{"[ ]", {'[', ']'}, FIGURES | REPLAY_ONLY, wind, "replay: step a tick"},
+	{"{ }", {'{', '}'}, FIGURES | REPLAY_ONLY, wind, "replay: seek by 5%"},
+	{"G", {'G'}, FIGURES | REPLAY_ONLY, wind, "replay: go to a time"},
+	{"+ -", {'+', '=', '-'}, FIGURES | REPLAY_ONLY, step_speed, "replay: faster, slower"},
 	{"Ctrl-L", {'\f'}, EVERYWHERE, repaint, "repaint the screen"},
 	{"? h F1", {'?', 'h', FN(KEY_F(1))}, EVERYWHERE, show_help, "help, with formulas"},
 	{"q F10 Ctrl-C", {'q', FN(KEY_F(10)), 3}, EVERYWHERE, quit, "quit"},

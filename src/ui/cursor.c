@@ -114,7 +114,7 @@ void cursor_arrange(struct dashboard *dashboard)
 	/* The filter must see the command lines that the user can. */
 	if (settings->command_lines && *settings->filter)
 		vec_each(row, &dashboard->table->recent)
-			row_command_line(*row);
+			row_command_line(dashboard, *row);
 	/* An opened row stays the selected one, even if it takes a name that the filter hides. */
 	if (dashboard->table->detail)
 		dashboard->view.filter = NULL;
@@ -133,9 +133,9 @@ void cursor_arrange(struct dashboard *dashboard)
 		cursor_move(dashboard, 0);
 }
 
-const char *row_command_line(struct row *row)
+const char *row_command_line(const struct dashboard *dashboard, struct row *row)
 {
-	if (!row->command_line && row->pid && !row->exited)
+	if (!row->command_line && row->pid && !row->exited && !dashboard->status->replaying)
 		row->command_line = proc_command_line(row->pid);
 	if (!row->command_line)
 		row->command_line = xstrdup(row->process_name ? row->process_name : row->name);

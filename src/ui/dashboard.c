@@ -148,16 +148,23 @@ static void handle_mouse(struct dashboard *dashboard, struct pointer event)
 
 static void run_action(struct dashboard *dashboard, int key)
 {
+	unsigned barred = dashboard->status->replaying ? LIVE_ONLY : REPLAY_ONLY;
+	bool known = false;
+
 	for (const struct action *action = actions; action < actions + action_count; action++) {
 		for (size_t i = 0; action->pages & dashboard->page->id &&
 				   i < ARRAY_SIZE(action->keys) && action->keys[i];
 		     i++) {
-			if (action->keys[i] == key) {
+			if (action->keys[i] == key && !(action->pages & barred)) {
 				action->run(dashboard, key);
 				return;
 			}
+			known |= action->keys[i] == key;
 		}
 	}
+	if (known && dashboard->status->replaying)
+		dashboard_say(dashboard, "that key needs a live machine; a recording has only what "
+					 "was counted then");
 }
 
 enum key_result dashboard_read_key(struct dashboard *dashboard)

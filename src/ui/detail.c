@@ -33,7 +33,7 @@ static void draw_heading(const struct subject *subject, struct row *row, int y)
 		pen_text(&pen, INK_HEADING, "  with descendants");
 	pen_text(&pen, INK_HEADING, row->exited ? "  (exited)  " : "  ");
 	pen_cell(&pen, INK_HEADING,
-		 row->pid      ? row_command_line(row)
+		 row->pid      ? row_command_line(subject->dashboard, row)
 		 : row->cgroup ? row->cgroup
 			       : "",
 		 -pen_room(&pen));

@@ -9,7 +9,12 @@ enum { MOST_HINTS = 16, ESSENTIAL_HINTS = 2, MESSAGE_LINES = 3 };
 
 static void draw_hints(const struct dashboard *dashboard, int y)
 {
-	char *copy = xstrdup(dashboard->page->hints), *rest = copy, *hints[MOST_HINTS];
+	bool replaying = dashboard->status->replaying && dashboard->page != &help_page;
+	char *copy = xstrdup(replaying
+				     ? "p pause|[/] step|{/} seek|G go to|+/- speed|Enter open|Esc "
+				       "back|</> sort|g group|b baseline|/ filter|? help|q quit"
+				     : dashboard->page->hints),
+	     *rest = copy, *hints[MOST_HINTS];
 	struct pen pen = pen_at(y);
 	size_t count = 0;
 	int width = 0;

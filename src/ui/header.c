@@ -43,17 +43,21 @@ static void gather_facts(struct facts *facts, const struct dashboard *dashboard)
 	snprintf(add_fact(facts, 3, INK_STRONG), FACT_SIZE, "%.*s", (int)strcspn(status->host, "."),
 		 status->host);
 	text_copy(add_fact(facts, 2, INK_PLAIN), FACT_SIZE, status->cpu_title);
-	snprintf(add_fact(facts, 1, INK_PLAIN), FACT_SIZE, "%d CPU%s", status->cpu_count,
-		 status->cpu_count == 1 ? "" : "s");
-	text_copy(add_fact(facts, 4, INK_PLAIN), FACT_SIZE, status->collector);
+	if (status->cpu_count)
+		snprintf(add_fact(facts, 1, INK_PLAIN), FACT_SIZE, "%d CPU%s", status->cpu_count,
+			 status->cpu_count == 1 ? "" : "s");
+	if (!status->replaying)
+		text_copy(add_fact(facts, 4, INK_PLAIN), FACT_SIZE, status->collector);
 	text_copy(add_fact(facts, 6, INK_PLAIN), FACT_SIZE,
 		  settings->mode == MODE_ALL ? "user+kernel" : "user");
 	text_copy(add_fact(facts, 7, INK_PLAIN), FACT_SIZE, units_duration(settings->delay).text);
-	if (sample->seconds > 0)
+	if (sample->seconds > 0 && !status->replaying)
 		snprintf(add_fact(facts, 5, INK_FAINT), FACT_SIZE, "self %s%%",
 			 units_number(100 * clock_seconds(sample->overhead_ns) / sample->seconds,
 				      UNIT_PERCENT)
 				 .text);
+	if (status->replaying)
+		text_copy(add_fact(facts, 10, INK_OTHER), FACT_SIZE, status->position);
 	if (dashboard->baseline.seconds > 0)
 		text_copy(add_fact(facts, 10, INK_OTHER), FACT_SIZE, "vs BASELINE");
 	if (settings->paused)
@@ -82,10 +86,13 @@ static void draw_title(const struct dashboard *dashboard, int y)
 	struct facts facts = {0};
 	struct pen pen = pen_at(y);
 	struct tm parts = {0};
-	char clock[16] = "";
+	char clock[32] = "";
 
-	if (COLS >= 60)
-		strftime(clock, sizeof clock, "%H:%M:%S ", localtime_r(&now, &parts));
+	if (COLS >= 60 && localtime_r(&now, &parts))
+		strftime(clock, sizeof clock,
+			 dashboard->status->replaying && COLS >= 100 ? "%Y-%m-%d %H:%M:%S "
+								     : "%H:%M:%S ",
+			 &parts);
 	gather_facts(&facts, dashboard);
 	drop_facts_beyond(&facts, COLS - (int)strlen(clock));
 	for (size_t i = 0; i < facts.count; i++)
@@ -206,7 +213,7 @@ static void draw_tabs(struct dashboard *dashboard, int y)
 			pen_text(&pen, ink, "[");
 		else
 			pen_space(&pen, ink, 1);
-		if (i < 9)
+		if (i < 9 && !status->replaying)
 			pen_format(&pen, tab->absence ? INK_FAINT : INK_ACCENT, "%zu ", i + 1);
 		pen_text(&pen, ink, tab->name);
 		dashboard_hotspot(dashboard, &pen, left, action_choose_set, (int)i);

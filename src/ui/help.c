@@ -84,8 +84,9 @@ static void write_column(struct sheet *sheet, const struct plan *plan, size_t in
 	write_entry(sheet, column->header, INK_PLAIN, "%s%s= %s", column->help,
 		    *column->help ? " " : "", column->text);
 
-	const char *expanded =
-		column->missing ? column->text : plan_expand_formula(plan, column, false, &arena);
+	const char *expanded = !column->formula.count
+				       ? column->text
+				       : plan_expand_formula(plan, column, false, &arena);
 
 	if (strcmp(expanded, column->text) != 0)
 		write_entry(sheet, "", INK_FAINT, "= %s", expanded);
@@ -104,7 +105,7 @@ static void write_remarks(struct sheet *sheet, const struct status *status)
 	write_entry(sheet, "~", INK_PLAIN,
 		    "An estimate: its counters ran for only part of the time");
 	write_entry(sheet, "-", INK_PLAIN, "No value; select the row and this page says why");
-	write_entry(sheet, "*", INK_PLAIN, "Counted on only some kinds of core");
+	write_entry(sheet, "*", INK_PLAIN, "Partial: only some kinds of core, or some sites");
 	write_entry(sheet, "+N>", INK_PLAIN, "N more columns; the Right key scrolls to them");
 	write_entry(sheet, "+12% x14", INK_PLAIN, "A change against the baseline");
 	write_heading(sheet, "This machine", status->cpu_id);

@@ -140,7 +140,7 @@ void judgement_draw(struct dashboard *dashboard, struct band band)
 			explain_marks(&marks, table, row);
 	} else if (!explain_marks(&second, table, row) && dashboard->page == &table_page) {
 		pen_cell(&second, INK_FAINT,
-			 row->pid      ? row_command_line(row)
+			 row->pid      ? row_command_line(dashboard, row)
 			 : row->cgroup ? row->cgroup
 				       : "",
 			 -pen_room(&second));

@@ -132,6 +132,11 @@ void pane_draw(struct dashboard *dashboard, struct band band)
 				  : longest;
 	dashboard->member_top = dashboard->member_top < longest ? dashboard->member_top : longest;
 	dashboard->page_lines = band.bottom - band.top > 2 ? band.bottom - band.top - 2 : 1;
+	if (findings->listing_count && band.bottom - band.top < 8) {
+		draw_stack_of(findings, 0, MOST_LISTINGS,
+			      (struct box){band.top, band.bottom, 0, COLS}, dashboard->member_top);
+		return;
+	}
 	/* Times need the whole width. */
 	if (findings->listing_count < 2 ||
 	    COLS < (findings->listings[0].figures & FIGURE(MEAN) ? 4 : 2) * NARROWEST_HALF) {

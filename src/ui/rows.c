@@ -100,7 +100,8 @@ static void draw_name(const struct dashboard *dashboard, struct pen *pen, struct
 		      enum ink ink)
 {
 	bool full = dashboard->settings->command_lines;
-	const char *name = full && !row->process_name ? row_command_line(row) : row->name;
+	const char *name =
+		full && !row->process_name ? row_command_line(dashboard, row) : row->name;
 	const char *mark = row->exited ? (pen_room(pen) > 16 ? " (exited)" : " x") : "";
 	int room = pen_room(pen) - (int)strlen(mark);
 
@@ -114,7 +115,7 @@ static void draw_name(const struct dashboard *dashboard, struct pen *pen, struct
 	if (row->process_name && (full || strcmp(row->process_name, row->name) != 0) &&
 	    pen_room(pen) > 4)
 		pen_format(pen, INK_FAINT, "  %s",
-			   full ? row_command_line(row) : row->process_name);
+			   full ? row_command_line(dashboard, row) : row->process_name);
 	pen_space(pen, ink, pen_room(pen));
 }
 
@@ -216,9 +217,11 @@ static const char *explain_emptiness(const struct dashboard *dashboard)
 	if (dashboard->settings->paused && !dashboard->table->measured)
 		return "Paused; p starts counting.";
 	if (!dashboard->table->measured)
-		return "Counting...";
+		return dashboard->status->replaying ? "No tick yet." : "Counting...";
 	if (dashboard->cursor.hidden)
-		return "None has run yet.";
+		return dashboard->status->replaying
+			       ? "None is in the recording; -H records threads."
+			       : "None has run yet.";
 	if (*dashboard->settings->filter)
 		return "Nothing matches the filter; Esc clears it.";
 	return dashboard->settings->idle ? "No process matches."

@@ -103,7 +103,7 @@ void cursor_release(struct dashboard *dashboard);
 void cursor_scroll(struct cursor *cursor, size_t count, size_t height);
 void cursor_toggle_pin(struct dashboard *dashboard);
 /* Fetched when first wanted; the name if there is none. */
-const char *row_command_line(struct row *row);
+const char *row_command_line(const struct dashboard *dashboard, struct row *row);
 
 /* header.c and footer.c draw inwards from their edge of @band, and shrink it. */
 void header_draw(struct dashboard *dashboard, struct band *band);
@@ -132,10 +132,12 @@ void prompt_draw(const struct dashboard *dashboard, int y);
 #define FUNCTION_KEY(code) (0x200000 + (code))
 enum { KEY_ESCAPE = 27 };
 
+enum { LIVE_ONLY = 64, REPLAY_ONLY = 128 };
+
 struct action {
 	const char *label;
 	int keys[10];
-	unsigned pages; /* where it works */
+	unsigned pages; /* where it works, and with one of those two, when */
 	void (*run)(struct dashboard *dashboard, int key);
 	const char *help;
 };

@@ -23,11 +23,11 @@ SEPARATE static void add_vectors(long count)
 {
 #ifdef __x86_64__
 	/* Five instructions in one block: two paddd and one each of the others. */
-	__asm__ volatile(
-		"1: paddd %%xmm1, %%xmm0\npaddd %%xmm1, %%xmm2\nimul %%rax, %%rax\ndec %0\njnz 1b"
-		: "+r"(count)
-		:
-		: "cc", "rax", "xmm0", "xmm2");
+	__asm__ volatile("nop\n1: paddd %%xmm1, %%xmm0\npaddd %%xmm1, %%xmm2\nimul %%rax, "
+			 "%%rax\ndec %0\njnz 1b"
+			 : "+r"(count)
+			 :
+			 : "cc", "rax", "xmm0", "xmm2");
 #endif
 }
 

@@ -26,6 +26,8 @@ static inline enum missing missing_worst(enum missing a, enum missing b)
 
 /* The word that exports use. These are part of the public interface. */
 const char *missing_name(enum missing reason);
+/* The reverse; a word from a later version is taken as "unsupported". */
+enum missing missing_named(const char *name);
 const char *missing_explanation(enum missing reason);
 
 struct value {

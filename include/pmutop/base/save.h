@@ -13,3 +13,5 @@ enum save_flag {
 /* A reader sees the old file or the whole new one. A link is followed and the old file's
  * permissions are kept. Returns 0 or -errno. */
 int save_file(const char *path, const char *bytes, size_t size, unsigned flags, struct diag *diag);
+/* A nameless file to append to and read, which goes when it is closed; or -1. */
+int open_scratch_file(void);

@@ -14,6 +14,7 @@ struct task {
 	uint64_t start, thread_start; /* clock ticks from boot */
 	const char *comm, *thread_comm;
 	const char *cgroup; /* may be NULL */
+	const char *label;  /* for a recorded group, which is no task: its name */
 	bool exited, thread_exited;
 };
 
@@ -34,6 +35,10 @@ struct delta {
 	/* For each group, why this work was not counted at all; or NULL. */
 	const enum missing *gaps;
 	enum delta_use use;
+	/* A recorded row brings its sums in place of .words, and its values, which stand unless it
+	 * is added to another. */
+	const struct tally *tally;
+	const struct value *values;
 };
 
 /* The delta and what it points to last only for the call. */

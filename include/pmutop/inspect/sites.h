@@ -30,5 +30,6 @@ struct site_hits {
 /* Visits the hits since the last call. Returns false once the probes have been taken off. */
 bool sites_drain(struct sites *sites, void (*visit)(void *context, const struct site_hits *hits),
 		 void *context);
+bool sites_are_all_covered(const struct sites *sites);
 /* Says so if some sites are not covered, or the probes are off. */
 bool sites_explain(const struct sites *sites, struct diag *diag);

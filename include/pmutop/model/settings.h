@@ -8,6 +8,13 @@
 
 enum pane { PANE_NONE, PANE_HOT_CODE, PANE_CALLS, PANE_SYSTEM_CALLS };
 
+/* For a replay. All but the speed are requests, which the player clears. */
+struct playback {
+	double speed;
+	int step, leap; /* by ticks, and by twentieths of the recording */
+	char place[128];
+};
+
 struct settings {
 	size_t set; /* an index into the tabs */
 	enum grouping by;
@@ -21,6 +28,7 @@ struct settings {
 	enum pane pane; /* of the opened process */
 	char functions[128];
 	bool timed;
+	struct playback playback;
 
 	char sort[160]; /* a column's name; "" until the user chooses */
 	bool reverse, command_lines;

@@ -37,6 +37,8 @@ struct status {
 	const struct rules *rules;
 	const struct findings *findings; /* for the pane; with no listings, its note says why */
 	char *const *command; /* if one row stands for it and its descendants; else NULL */
+	bool replaying;
+	char position[80]; /* in the recording */
 	const char *collector;
 	double delay;
 	VEC(struct tab) tabs;

@@ -27,6 +27,7 @@ struct row {
 	bool exited;
 	bool held;	     /* a view wants it kept, however long it is idle or gone */
 	bool pinned;	     /* likewise, and shown first */
+	bool as_recorded;    /* .values came with this tick's only delta */
 	bool listed;	     /* it is among the table's recent rows */
 	uint16_t depth;	     /* in the tree, as last arranged */
 	uint64_t more_below; /* a bit for each depth at which the tree goes on after it */
@@ -71,6 +72,8 @@ struct table {
 
 /* Rows stay, without their values and history, so that a selection survives. */
 void table_set_plan(struct table *table, const struct plan *plan);
+/* For a jump in time: no row, but for one that is held, lingers into the next tick. */
+void table_forget(struct table *table);
 /* Drops every row. */
 void table_regroup(struct table *table, enum grouping by);
 /* Starts .detail for @row, or with NULL ends it. */

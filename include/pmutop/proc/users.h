@@ -10,4 +10,6 @@
 const char *user_name(uid_t uid);
 /* Reads a login name or a number. Returns 0 or -EINVAL. */
 int user_find(uid_t *uid, const char *text, struct diag *diag);
+/* For a recording, whose users are another machine's. */
+void user_remember(uid_t uid, const char *name);
 void users_forget(void);

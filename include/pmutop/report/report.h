@@ -4,7 +4,7 @@
 #include "pmutop/model/status.h"
 #include "pmutop/model/view.h"
 
-enum report_format { FORMAT_TEXT, FORMAT_CSV, FORMAT_JSON, FORMAT_COUNT };
+enum report_format { FORMAT_TEXT, FORMAT_CSV, FORMAT_JSON, FORMAT_PROMETHEUS, FORMAT_COUNT };
 
 extern const char *const report_format_names[FORMAT_COUNT];
 
@@ -13,6 +13,9 @@ struct report {
 	int fd;
 	const char *path;    /* NULL for a standard stream */
 	const char *command; /* the launched command's name, or NULL */
+	size_t most_series;
+	struct exposition *exposition; /* Prometheus's counters so far */
+	char *csv_heading;	       /* as last written */
 	bool begun;
 	bool replanned; /* so the totals do not go back to the start */
 };
@@ -30,3 +33,4 @@ int report_summary(struct report *report, const struct table *table, struct diag
 int report_findings(struct report *report, const struct findings *findings, const char *subcommand,
 		    const struct status *status, struct diag *diag);
 int report_close(struct report *report, struct diag *diag);
+void report_free(struct report *report);

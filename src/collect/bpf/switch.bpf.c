@@ -217,14 +217,14 @@ static __always_inline __u32 position_of(__u32 epoch, __u32 number)
 	return chunk * CHUNK_BYTES + number % shared.charges_per_chunk * shared.charge_bytes;
 }
 
-/* After a new name, user or cgroup, work goes to a new charge. An exiting task may have no id left
- * to describe one with. */
+/* After a new name, user or cgroup, work goes to a new charge. After its exit a task may have no id
+ * left to describe one with. */
 static __always_inline int still_describes(const struct charge *charge,
 					   const struct task_struct *task)
 {
 	const __u64 *comm = (const __u64 *)task->comm;
 
-	return task->flags & PF_EXITING ||
+	return charge->flags & CHARGE_THREAD_EXITED ||
 	       (charge->comm[0] == comm[0] && charge->comm[1] == comm[1] &&
 		charge->credentials == (__u64)task->real_cred &&
 		charge->cgroups == (__u64)task->cgroups);

@@ -1,0 +1,265 @@
+#include "prometheus.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <string.h>
+
+#include "pmutop/base/clock.h"
+#include "pmutop/base/text.h"
+
+/* Long after Prometheus has let it go stale, an idle series may make way for a new one. */
+static const double STALE_SECONDS = 3600;
+/* Half the series are kept for groups with this share of a CPU, or small fry would take them all.
+ */
+static const double BUSY_SHARE = 0.01;
+
+enum { CPU_SECONDS, COVERED_SECONDS };
+
+struct metric {
+	const char *event, *name, *help;
+	double scale;
+};
+
+struct series {
+	char *labels;
+	VEC(double) totals; /* by metric; NaN until something has been counted */
+	double tick_cpu, tick_covered, last_active;
+};
+
+struct exposition {
+	size_t most_series;
+	VEC(struct metric) metrics;
+	VEC(struct series *) series;
+	struct map by_label;
+	struct series other;
+	char *info;
+	double now;
+	struct arena arena;
+};
+
+static char *label(const char *name, const char *value)
+{
+	char *clean = text_clean(value, TEXT_PLAIN), *doubled = text_replace(clean, "\\", "\\\\");
+	char *escaped = text_replace(doubled, "\"", "\\\""),
+	     *pair = xasprintf("%s=\"%s\"", name, escaped);
+
+	free(clean);
+	free(doubled);
+	free(escaped);
+	return pair;
+}
+
+/* Takes over both. */
+static char *join(char *first, char *second)
+{
+	char *joined = xasprintf("%s,%s", first, second);
+
+	free(first);
+	free(second);
+	return joined;
+}
+
+struct exposition *exposition_new(size_t most_series)
+{
+	struct exposition *self = xcalloc(1, sizeof *self);
+
+	self->most_series = most_series;
+	vec_push(&self->metrics,
+		 (struct metric){"", "pmutop_cpu_seconds_total", "Time on a CPU.", 1});
+	vec_push(&self->metrics,
+		 (struct metric){"", "pmutop_covered_cpu_seconds_total",
+				 "The part of that time in which every counter ran.", 1});
+	return self;
+}
+
+static void empty_series(struct series *series)
+{
+	free(series->labels);
+	vec_free(&series->totals);
+}
+
+static void free_series(void *series)
+{
+	empty_series(series);
+	free(series);
+}
+
+void exposition_free(struct exposition *self)
+{
+	if (!self)
+		return;
+	map_free(&self->by_label, free_series);
+	empty_series(&self->other);
+	vec_free(&self->metrics);
+	vec_free(&self->series);
+	arena_free(&self->arena);
+	free(self->info);
+	free(self);
+}
+
+static bool is_taken(const struct exposition *self, const char *name)
+{
+	vec_each(metric, &self->metrics)
+		if (!strcmp(metric->name, name))
+			return true;
+	return false;
+}
+
+static size_t metric_for(struct exposition *self, const struct plan_count *count)
+{
+	vec_each(metric, &self->metrics)
+		if (metric - self->metrics.items > COVERED_SECONDS &&
+		    !strcmp(metric->event, count->name))
+			return (size_t)(metric - self->metrics.items);
+
+	/* Prometheus wants base units, and these count nanoseconds. */
+	bool is_time = strstr(count->spelling, "-clock") ||
+		       text_ends_with(count->spelling, "_time") ||
+		       text_ends_with(count->spelling, "-time");
+	char *stem = text_lower(arena_printf(&self->arena, "%.80s", count->name));
+
+	for (char *at = stem; *at; at++)
+		*at = isascii(*at) && isalnum(*at) ? *at : '_';
+	for (size_t length = strlen(stem); length && stem[length - 1] == '_';)
+		stem[--length] = '\0';
+
+	const char *ending = is_time ? "seconds_total" : "total",
+		   *name = arena_printf(&self->arena, "pmutop_%s_%s", stem, ending);
+
+	for (int copy = 2; is_taken(self, name); copy++)
+		name = arena_printf(&self->arena, "pmutop_%s_%d_%s", stem, copy, ending);
+	vec_push(&self->metrics,
+		 (struct metric){
+			 arena_strdup(&self->arena, count->name), name,
+			 arena_printf(&self->arena, "The event %s, scaled for multiplexing.", stem),
+			 is_time ? 1e-9 : 1});
+	return self->metrics.count - 1;
+}
+
+void exposition_describe(struct exposition *self, const struct table *table,
+			 const struct status *status)
+{
+	free(self->info);
+	self->info = join(join(label("cpu", status->cpu_id), label("collector", status->collector)),
+			  join(label("set", table->plan->set->name),
+			       label("mode", count_mode_names[table->plan->mode])));
+	if (!self->other.labels)
+		self->other.labels =
+			table->by == BY_CGROUP
+				? join(label("cgroup", "other"), label("name", "other"))
+				: label(grouping_names[table->by], "other");
+}
+
+static bool is_fresh(void *memory, void *context)
+{
+	struct exposition *self = context;
+	struct series *series = memory;
+	size_t index = 0;
+
+	if (self->now - series->last_active < STALE_SECONDS)
+		return true;
+	while (self->series.items[index] != series)
+		index++;
+	vec_remove(&self->series, index);
+	free_series(series);
+	return false;
+}
+
+/* Two names that differ only in what a label cannot hold share a series. */
+static struct series *series_for(struct exposition *self, const struct table *table,
+				 const struct row *row)
+{
+	const char *name = table->by == BY_CGROUP && row->cgroup ? row->cgroup : row->name;
+	char *labels = label(grouping_names[table->by], name);
+	struct map_key key = map_key_of_text(labels);
+	struct series *series = map_get(&self->by_label, key);
+	bool busy = row->tally->cpu_ns >= BUSY_SHARE * table->sample.seconds * NS_PER_SECOND;
+
+	if (series || !strcmp(name, "other") ||
+	    self->series.count >= (busy ? self->most_series : (self->most_series + 1) / 2)) {
+		free(labels);
+		return series ? series : &self->other;
+	}
+	series = xcalloc(1, sizeof *series);
+	series->labels = table->by == BY_CGROUP ? join(labels, label("name", row->name)) : labels;
+	map_put(&self->by_label, key, series);
+	vec_push(&self->series, series);
+	return series;
+}
+
+static void add(struct series *series, size_t metric, double amount)
+{
+	while (series->totals.count <= metric)
+		vec_push(&series->totals, NAN);
+	series->totals.items[metric] = fmax(series->totals.items[metric], 0) + amount;
+}
+
+void exposition_add_tick(struct exposition *self, const struct table *table, const row_list *rows)
+{
+	const struct plan *plan = table->plan;
+
+	self->now = (double)table->sample.time.tv_sec +
+		    (double)table->sample.time.tv_nsec / NS_PER_SECOND;
+	if (2 * self->series.count >= self->most_series)
+		map_retain(&self->by_label, is_fresh, self);
+	self->other.tick_cpu = self->other.tick_covered = 0;
+	vec_each(series, &self->series)
+		(*series)->tick_cpu = (*series)->tick_covered = 0;
+	vec_each(row, rows) {
+		const struct tally *tally = (*row)->tally;
+		struct series *series = series_for(self, table, *row);
+		double cpu = tally->cpu_ns / NS_PER_SECOND,
+		       covered = cpu * tally_coverage(tally, plan);
+
+		series->last_active = self->now;
+		series->tick_cpu += cpu;
+		series->tick_covered += covered;
+		add(series, CPU_SECONDS, cpu);
+		add(series, COVERED_SECONDS, covered);
+		vec_each(count, &plan->counts) {
+			struct value value = tally_count(tally, plan, count, NO_KIND);
+
+			if (!value.missing)
+				add(series, metric_for(self, count), round(value.number));
+		}
+	}
+}
+
+static const struct series *series_at(const struct exposition *self, size_t index)
+{
+	return index < self->series.count ? self->series.items[index] : &self->other;
+}
+
+static void print_heading(FILE *out, const char *name, const char *type, const char *help)
+{
+	fprintf(out, "# HELP %s %s\n# TYPE %s %s\n", name, help, name, type);
+}
+
+void exposition_print(const struct exposition *self, FILE *out)
+{
+	for (size_t m = 0; m < self->metrics.count; m++) {
+		const struct metric *metric = &self->metrics.items[m];
+
+		print_heading(out, metric->name, "counter", metric->help);
+		for (size_t i = 0; i <= self->series.count; i++) {
+			const struct series *series = series_at(self, i);
+
+			if (m < series->totals.count && !isnan(series->totals.items[m]))
+				fprintf(out, "%s{%s} %.17g\n", metric->name, series->labels,
+					series->totals.items[m] * metric->scale);
+		}
+	}
+	print_heading(out, "pmutop_coverage_ratio", "gauge",
+		      "The share of the last tick's CPU time in which every counter ran.");
+	for (size_t i = 0; i <= self->series.count; i++)
+		if (series_at(self, i)->tick_cpu > 0)
+			fprintf(out, "pmutop_coverage_ratio{%s} %.6g\n", series_at(self, i)->labels,
+				series_at(self, i)->tick_covered / series_at(self, i)->tick_cpu);
+	print_heading(out, "pmutop_info", "gauge", "What is counted, and how.");
+	fprintf(out, "pmutop_info{%s} 1\n", self->info);
+	if (self->now > 0) {
+		print_heading(out, "pmutop_last_tick_timestamp_seconds", "gauge",
+			      "When this file was last brought up to date.");
+		fprintf(out, "pmutop_last_tick_timestamp_seconds %.3f\n", self->now);
+	}
+}
