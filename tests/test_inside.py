@@ -248,7 +248,8 @@ def test_a_damaged_program_does_no_harm(tmp_path, workload):
         damaged[-chance.randrange(1, 5000)] = chance.randrange(256)
     (tmp_path / "damaged").write_bytes(damaged)
     (tmp_path / "damaged").chmod(0o755)
-    assert inspect(tmp_path, "opcodes", "--", tmp_path / "damaged", "paddd", 10**8)["total"]["count"]
+    found = inspect(tmp_path, "opcodes", "--", tmp_path / "damaged", "paddd", 10**8)
+    assert found["total"]["count"]
 
 
 @x86

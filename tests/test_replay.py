@@ -129,7 +129,7 @@ def test_random_damage_causes_no_fault(tmp_path):
         damaged = text
         for found in sorted(chance.sample(values, 4), key=lambda found: -found.start()):
             damaged = (damaged[:found.start()] + chance.choice(
-                ["-1", "1e300", "99999999999", '""', "null", "[]", '"s99"']) + damaged[found.end():])
+                ["-1", "1e300", "9" * 11, '""', "null", "[]", '"s99"']) + damaged[found.end():])
         form = chance.choice([["-b"], ["--format", "csv", "--by", "user"], ["--format", "json"],
                               ["--format", "prometheus"]])
         assert pmutop("replay", written(tmp_path / "r", damaged), form,
@@ -177,7 +177,8 @@ def test_playing_stepping_and_seeking(terminal, long_recording):
 
 
 def test_a_recording_has_verdicts(terminal):
-    terminal(PMUTOP, "replay", KEPT, size=(120, 24)).expect(r"Skylake-SP" + ANY + "probably memory-bound")
+    screen = terminal(PMUTOP, "replay", KEPT, size=(120, 24))
+    screen.expect(r"Skylake-SP" + ANY + "probably memory-bound")
 
 
 def test_a_pipe_is_followed_live(terminal, workload):

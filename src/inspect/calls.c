@@ -411,10 +411,15 @@ static void report_calls(struct inspector *inspector, struct findings *findings,
 					"microseconds. Return probes replace return addresses, "
 					"which can confuse code that walks or switches its stack.");
 	if (refused)
-		findings_note(findings,
-			      "%zu of the %zu matching functions could not be probed; before Linux "
-			      "6.10 the limit is 64.",
-			      refused, self->functions.count);
+		findings_note(
+			findings,
+			"%zu of the %zu matching functions, such as %.60s, could not be probed.",
+			refused, self->functions.count, example);
+	if (*self->stopped.text)
+		findings_note(findings, "Counting stopped early: %s.", self->stopped.text);
+	if (self->follower.opens_libraries)
+		findings_note(findings, "It can open libraries as it runs; calls in those are "
+					"counted from a moment later.");
 	if (probes_state(self->follower.probes)->lost)
 		findings_note(
 			findings,

@@ -162,10 +162,11 @@ void mix_report(const struct mix *mix, struct findings *findings, double scale, 
 	else if (findings->undecoded > 0)
 		findings_note(
 			findings,
-			"%s%% could not be decoded: the kernel, generated code, or code outside "
+			"%s%% could not be decoded: %s, generated code, or code outside "
 			"any function.",
 			units_number(100 * findings->undecoded / findings->total, UNIT_PERCENT)
-				.text);
+				.text,
+			findings->estimated ? "the kernel" : "PLT stubs");
 }
 
 static void free_function(void *memory)
