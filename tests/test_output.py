@@ -3,12 +3,13 @@ import csv
 import io
 import os
 import re
+import select
 import subprocess
 import unicodedata
 
 import pytest
 
-from harness import HOSTILE_NAMES, PMUTOP, WORKLOAD, Stream, export, pmutop, run
+from harness import HOSTILE_NAMES, PMUTOP, WORKLOAD, Stream, eventually, export, pmutop, run
 
 BRIEF = ["-s", "os", "-n", 2, "-d", "0.05"]
 
@@ -104,3 +105,11 @@ def test_what_was_written_before_the_disk_filled_is_whole(tmp_path):
     pmutop("-s", "os", "-d", "0.01", "--format", "json", "-p", os.getpid(), "-o", path, status=1,
            under=["prlimit", "--fsize=20000"])
     assert len(Stream(path.read_text()).ticks) > 3 and path.read_text().endswith("}\n")
+
+
+def test_a_reader_that_has_stalled_does_not_keep_it_from_ending(spawn):
+    process = spawn(PMUTOP, "-s", "os", "-i", "-d", "0.01", "--format", "json",
+                    stderr=subprocess.PIPE)
+    eventually(lambda: not select.select([], [open(f"/proc/{process.pid}/fd/1", "w")], [], 0)[1])
+    process.terminate()
+    assert process.wait(10) == 1 and b"stalled" in process.stderr.read()

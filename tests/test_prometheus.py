@@ -10,7 +10,7 @@ import urllib.request
 
 import pytest
 
-from harness import HOSTILE_NAMES, PMUTOP, ROOT, SKYLAKE, eventually, pmutop, run
+from harness import HOSTILE_NAMES, PMUTOP, ROOT, SKYLAKE, TESTS, eventually, pmutop, run
 
 SHIPPED = ROOT / "data/prometheus"
 EXPOSE = ["--format", "prometheus"]
@@ -102,3 +102,24 @@ def test_ipc_comes_back_from_a_promql_query(tmp_path, spawn, fire):
                            ("cpu_name:pmutop_cache_misses_per_reference", 0.25)):
         eventually(lambda: query(rule + ":ratio_rate5m") == [pytest.approx(expected, rel=0.01)], 90)
     assert query("node_textfile_scrape_error") == [0]
+
+
+def test_a_link_is_followed_and_an_open_file_is_not_replaced(tmp_path):
+    brief = [EXPOSE, "-s", "os", "-n", 2, "-d", "0.02", "-o"]
+    (tmp_path / "dangling").symlink_to("new.prom")
+    (tmp_path / "stdout").symlink_to("/proc/self/fd/1")
+    pmutop(brief, tmp_path / "dangling")
+    with open(tmp_path / "redirected", "w") as file:
+        pmutop(brief, tmp_path / "stdout", stdout=file)
+    assert (tmp_path / "dangling").is_symlink() and (tmp_path / "stdout").is_symlink()
+    for name in ("new.prom", "redirected"):
+        assert "pmutop_cpu_seconds_total{" in (tmp_path / name).read_text()
+
+
+def test_a_busy_series_outlasts_hourly_ticks(tmp_path):
+    header, tick = (TESTS / "recordings/format-1.jsonl").read_text().splitlines(True)[:2]
+    hourly = "".join(re.sub(r"T\d\d:", f"T0{hour}:", tick) for hour in range(3))
+    text = pmutop("replay", "-", EXPOSE, "--by", "command", "--max-series", 2, stdin=None,
+                  input=header + hourly).stdout
+    once = json.loads(tick)["total"]["counts"]["cycles"]
+    assert samples(text)['pmutop_cycles_total{command="fire"}'] == 3 * once

@@ -207,3 +207,71 @@ def test_the_dashboard_records_tasks_through_changes_of_set_and_grouping(termina
     assert [header["set"] for header in stream.headers] == ["overview", "cache"]
     assert "pid" in stream.ticks[-1]["rows"][0]
     assert export("replay", tmp_path / "r", "-s", "cache").header["set"] == "cache"
+
+
+def test_output_never_replaces_a_recording_on_the_standard_input(tmp_path):
+    path = written(tmp_path / "r", KEPT.read_text())
+    with open(path) as recording:
+        assert "itself" in pmutop("replay", "-", "-o", path, stdin=recording, status=2).stderr
+    assert path.read_text() == KEPT.read_text()
+
+
+def test_a_mistyped_command_costs_no_recording(tmp_path):
+    path = written(tmp_path / "r", "precious")
+    pmutop(BRIEF, "--record", path, "--overwrite", "--", "no-such-command", status=127)
+    assert path.read_text() == "precious"
+
+
+@pytest.mark.parametrize("kept_of_first", [-50, -1500])
+def test_ticks_whose_header_was_lost_are_not_read_as_another_events(tmp_path, kept_of_first):
+    first, second = (pmutop("-e", event, "-n", 3, "-d", "0.02", "--format", "json", "-p",
+                            os.getpid()).stdout for event in ("page-faults", "task-clock"))
+    result = pmutop("replay", written(tmp_path / "r", first[:kept_of_first], second), "--format",
+                    "json", status=2)
+    assert result.stderr.count("does not fit") == 3 and len(Stream(result.stdout).ticks) <= 3
+
+
+def test_no_whole_tick_is_dropped_in_silence(tmp_path):
+    header, *ticks, summary = KEPT.read_text().splitlines(keepends=True)
+    path = written(tmp_path / "r", header, *ticks, summary, {"type": "later-kind"}, *ticks[1:],
+                   ticks[0].replace('"tick"', '"tock"'), summary)
+    assert len(export("replay", path).ticks) == 2 * len(ticks)
+
+
+def test_a_sum_that_is_no_number_is_damage_and_not_zero(tmp_path):
+    header, tick, *rest = map(json.loads, KEPT.read_text().splitlines())
+    tick["rows"][0]["tally"][0][5] = "junk"
+    assert ":2: damaged" in pmutop("replay", written(tmp_path / "r", header, tick, *rest),
+                                   status=2).stderr
+
+
+def test_users_are_those_of_the_recording(long_recording, tmp_path):
+    assert len(export("replay", long_recording, "-u", "ana").rows()) == 400
+    assert "no row" in pmutop("replay", long_recording, "-u", "root").stderr
+    for by in ("user", "command"):
+        pmutop("replay", long_recording, "--by", by, "--format", "json", "-o", tmp_path / by)
+    assert export("replay", tmp_path / "user", "-u", "ana").total["cpu_seconds"] == 200
+    assert "nothing to go by" in pmutop("replay", tmp_path / "command", "-u", "ana",
+                                        status=1).stderr
+
+
+def test_a_recording_whose_reader_leaves_is_a_failure(spawn, tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    spawn("head", "-c", 100, tmp_path / "pipe")
+    assert "Broken pipe" in pmutop("-s", "os", "-d", "0.02", "--record", tmp_path / "pipe",
+                                   status=1).stderr
+
+
+def test_the_dashboard_takes_a_last_line_without_its_newline(terminal, tmp_path):
+    lines = KEPT.read_text().splitlines()
+    terminal(PMUTOP, "replay", written(tmp_path / "r", "\n".join(lines[:4]))).expect(r"replay \d/3 ")
+
+
+def test_the_dashboard_shows_no_stale_rows_for_a_newer_part(terminal, tmp_path):
+    newer = KEPT.read_text().replace('"format":1', '"format":2')
+    screen = terminal(PMUTOP, "replay", written(tmp_path / "r", KEPT.read_text(), newer))
+    screen.expect(r"/10 " + ANY + "fire")
+    screen.type("G8\r")
+    assert "fire" not in screen.expect("No tick to show").string
+    screen.press("q")
+    assert screen.status() == 2 and "newer pmutop" in screen.errors()

@@ -132,9 +132,11 @@ static void begin_counting(struct loop *loop)
 					    &loop->monitor.status, &loop->diag));
 	}
 	loop->header_due = false;
-	describe_recording(loop);
 	if (loop->options->command && !loop->command.released && !loop->done)
 		fail_if(loop, command_release(&loop->command, &loop->diag));
+	/* Only now, so that a mistyped command costs no older recording. */
+	if (!loop->done)
+		describe_recording(loop);
 }
 
 static void restart(struct loop *loop)

@@ -152,7 +152,8 @@ static int take_option(struct options *options, int code, const char *text, stru
 		vec_push(&options->cpu_files, text);
 		return 0;
 	case 'u':
-		return user_find(&options->settings.user, text, diag);
+		options->user = text;
+		return 0;
 	case 'd':
 		options->delay_given = true;
 		return settings_parse_delay(&options->settings.delay, text, diag);
@@ -285,7 +286,10 @@ static int check_exports(struct options *options, struct diag *diag)
 		return diag_fail(diag, -EINVAL,
 				 "'%s' cannot be recorded; use --format json -o FILE",
 				 options_subcommand_name(options));
-	if (is_one_file(options->output, replays ? options->operands.items[0] : options->record))
+	const char *recording = replays ? options->operands.items[0] : options->record;
+
+	if (is_one_file(options->output,
+			replays && !strcmp(recording, "-") ? "/dev/stdin" : recording))
 		return diag_fail(diag, -EINVAL, "-o names the recording itself");
 	if (options->format != FORMAT_PROMETHEUS)
 		return 0;
@@ -317,7 +321,11 @@ static int check_combination(struct options *options, struct diag *diag)
 	if (describes && options->format != FORMAT_TEXT)
 		return diag_fail(diag, -EINVAL, "'%s' prints only text",
 				 options_subcommand_name(options));
-	if (options->command && options->settings.user != NO_USER)
+	/* A recording has another machine's users. */
+	if (options->user && options->subcommand != RUN_REPLAY &&
+	    user_find(&options->settings.user, options->user, diag))
+		return -EINVAL;
+	if (options->command && options->user)
 		return diag_fail(diag, -EINVAL, "give either -u or a command, not both");
 	if (options->command && options->processes.count)
 		return diag_fail(diag, -EINVAL, "give either -p or a command, not both");

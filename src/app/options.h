@@ -31,7 +31,7 @@ struct options {
 	struct settings settings;
 	bool mode_given, by_given, delay_given;
 	argument_list processes, events, cpu_files;
-	const char *set, *output, *record, *cpu_id;
+	const char *user, *set, *output, *record, *cpu_id;
 	char *functions;     /* every -f, joined by commas */
 	uint64_t iterations; /* 0 for no end */
 	bool batch, self_test, exact, timed, overwrite;

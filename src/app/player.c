@@ -32,6 +32,7 @@ struct player {
 	size_t position;	    /* the tick on show */
 	bool started, was_waiting, stuck, done;
 	uint64_t shown_at, wound_at, drawn_at;
+	struct diag refusal; /* why a part of the recording is out of reach */
 };
 
 static void adopt_header(struct player *self)
@@ -60,6 +61,17 @@ static void complain(struct player *self)
 	notice_set(&self->status, NOTICE_ACCESS, "%s", self->replay->diag.text);
 }
 
+/* Another tick's figures must not stand in for one that cannot be read. */
+static void show_damage(struct player *self)
+{
+	struct table *table = &self->replay->table;
+
+	complain(self);
+	table_regroup(table, table->by);
+	table_forget(table);
+	table->total.values[0] = value_missing(MISSING_READ_FAILED);
+}
+
 static void load_tick(struct player *self, size_t index)
 {
 	struct replay *replay = self->replay;
@@ -69,9 +81,13 @@ static void load_tick(struct player *self, size_t index)
 	self->position = index;
 	self->started = true;
 	if (header->line != self->header_line) {
-		if (replay_take_header(replay, reel_read(&self->reel, header, SIZE_MAX),
-				       header->length, header->line)) {
-			complain(self);
+		int error = replay_take_header(replay, reel_read(&self->reel, header, SIZE_MAX),
+					       header->length, header->line);
+
+		if (error == -EPROTONOSUPPORT)
+			self->refusal = replay->diag;
+		if (error) {
+			show_damage(self);
 			return;
 		}
 		self->header_line = header->line;
@@ -81,10 +97,11 @@ static void load_tick(struct player *self, size_t index)
 				reel_read(&self->reel, mark, SIZE_MAX), mark->length,
 				&replay->diag)) {
 		diag_locate(&replay->diag, replay->name, (int)mark->line);
-		complain(self);
+		show_damage(self);
 		return;
 	}
 	replay_apply_tick(replay);
+	self->settings.user = replay->scope.user;
 	notice_set(&self->status, NOTICE_SET, replay->tick.notices.count ? "%s" : NULL,
 		   replay->tick.notices.count ? replay->tick.notices.items[0] : "");
 }
@@ -136,7 +153,12 @@ static bool find_clock_time(struct player *self, const char *text, double *tick)
 		    (double)(wanted + SECONDS_PER_DAY) <=
 			    reel_time_of(&self->reel, self->reel.ticks.count - 1))
 			wanted += SECONDS_PER_DAY;
-		*tick = (double)reel_find_time(&self->reel, (double)wanted);
+		size_t found = reel_find_time(&self->reel, (double)wanted);
+
+		if (fabs(reel_time_of(&self->reel, found) - (double)wanted) >
+		    60 + self->settings.delay)
+			dashboard_say(self->dashboard, "the recording has no tick near %s", text);
+		*tick = (double)found;
 		return true;
 	}
 	return false;
@@ -253,6 +275,7 @@ static void wind(struct player *self)
 	self->stuck = error || (self->reel.ended && self->reel.piped);
 	if (error) {
 		replay_read_failure(self->replay, error);
+		self->refusal = self->replay->diag;
 		complain(self);
 	}
 	notice_set(&self->status, NOTICE_FILE,
@@ -332,12 +355,16 @@ int replay_play(struct replay *replay, const struct catalog *catalog, const char
 	int sort, error = reel_open(&self.reel, &replay->lines, first_line, length);
 
 	self.settings.playback.speed = 1;
+	self.settings.user = replay->scope.user;
 	self.status = (struct status){.rules = &catalog->rules, .replaying = true};
 	vec_push(&self.status.tabs, (struct tab){0});
 	replay->table.keeps_history = true;
 	if (error)
 		error = replay_read_failure(replay, error);
-	else if (options->by_given && !replay_can_group(replay, self.settings.by))
+	else if (options->set || options->iterations)
+		error = diag_fail(&replay->diag, -EINVAL, "a replay takes -s and -n only with -b");
+	else if (replay_check_filters(replay) ||
+		 (options->by_given && !replay_can_group(replay, self.settings.by)))
 		error = -EOPNOTSUPP;
 	else if (*self.settings.sort)
 		error = view_find_sort(&sort, replay->header->plan, self.settings.sort,
@@ -352,5 +379,7 @@ int replay_play(struct replay *replay, const struct catalog *catalog, const char
 	dashboard_close(self.dashboard);
 	reel_close(&self.reel);
 	status_free(&self.status);
+	if (*self.refusal.text)
+		return exit_status_of(-EINVAL, &self.refusal);
 	return error ? exit_status_of(error, &replay->diag) : 0;
 }

@@ -35,6 +35,12 @@ int recorder_open(struct recorder *recorder, const struct options *options, stru
 	return 0;
 }
 
+/* The reader of the output may leave when it likes, but not that of a recording. */
+static int outcome(int error)
+{
+	return error == -EPIPE ? -EIO : error;
+}
+
 int recorder_describe(struct recorder *recorder, const struct plan *plan, enum grouping by,
 		      const struct status *status, struct diag *diag)
 {
@@ -43,7 +49,7 @@ int recorder_describe(struct recorder *recorder, const struct plan *plan, enum g
 	table_regroup(&recorder->table, by);
 	table_set_plan(&recorder->table, plan);
 	recorder->described = plan;
-	return report_header(&recorder->report, &recorder->table, status, diag);
+	return outcome(report_header(&recorder->report, &recorder->table, status, diag));
 }
 
 static void take_both(void *context, const struct delta *delta)
@@ -75,7 +81,8 @@ int recorder_tick(struct recorder *recorder, const struct sample *sample,
 	if (*sort)
 		view_find_sort(&view.sort, recorder->described, sort, &unused);
 	view_arrange(&recorder->rows, &recorder->table, &view);
-	return report_tick(&recorder->report, &recorder->table, &recorder->rows, status, diag);
+	return outcome(
+		report_tick(&recorder->report, &recorder->table, &recorder->rows, status, diag));
 }
 
 int recorder_finish(struct recorder *recorder, struct diag *diag)
@@ -83,7 +90,7 @@ int recorder_finish(struct recorder *recorder, struct diag *diag)
 	int error =
 		recorder->described ? report_summary(&recorder->report, &recorder->table, diag) : 0;
 
-	return error ? error : report_close(&recorder->report, diag);
+	return error ? outcome(error) : report_close(&recorder->report, diag);
 }
 
 void recorder_free(struct recorder *recorder)

@@ -34,8 +34,12 @@ static int add_whole_lines(struct reel *reel)
 	size_t length;
 	int error = 0;
 
-	for (const char *line; !error && (line = lines_next(reel->input, &length, false));)
+	for (const char *line;
+	     !error && (line = lines_next(reel->input, &length,
+					  reel->ended && lines_rest_is_whole(reel->input)));)
 		error = length > RECORDING_LONGEST_LINE ? -E2BIG : add_line(reel, line, length);
+	/* The message names the line after the last good one. */
+	reel->input->number -= error == -E2BIG;
 	return error;
 }
 

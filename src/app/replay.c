@@ -10,6 +10,9 @@
 
 #include "choice.h"
 
+/* Stands for the name given to -u until a row has it. */
+#define USER_NOT_YET_SEEN (NO_USER - 2)
+
 int replay_read_failure(struct replay *replay, ssize_t error)
 {
 	if (error != -E2BIG)
@@ -70,8 +73,27 @@ bool replay_can_group(struct replay *replay, enum grouping by)
 	       (recorded == BY_PROCESS && by != BY_THREAD);
 }
 
+int replay_check_filters(struct replay *replay)
+{
+	enum grouping by = replay->header->by;
+	const char *useless =
+		replay->scope.user != NO_USER && by != BY_USER ? "-u"
+		: replay->scope.pids.count || (replay->scope.names.count && by != BY_COMMAND)
+			? "-p"
+			: NULL;
+
+	return useless && !grouping_has_ids(by) ? diag_fail(&replay->diag, -EOPNOTSUPP,
+							    "the recording has a row for each %s "
+							    "here, so %s has nothing to go by",
+							    grouping_names[by], useless)
+						: 0;
+}
+
 void replay_apply_tick(struct replay *replay)
 {
+	if (replay->scope.user == USER_NOT_YET_SEEN)
+		user_recall(&replay->scope.user, replay->options->user);
+
 	const struct scope *scope = &replay->scope;
 	struct recorded_tick *tick = &replay->tick;
 	bool as_recorded =
@@ -95,9 +117,9 @@ struct conversion {
 	struct report report;
 	row_list rows;
 	struct view view;
-	bool open,
-		closed; /* a header has been written and has no summary yet; a summary came last */
-	bool damaged;
+	bool open;   /* a header has been written and has no summary yet */
+	bool closed; /* a summary came last */
+	bool damaged, matched;
 	uint64_t ticks;
 };
 
@@ -113,7 +135,7 @@ static int begin_part(struct conversion *self)
 		return 0;
 	if (options->format == FORMAT_PROMETHEUS)
 		by = self->report.begun ? replay->table.by : grouping_has_ids(by) ? BY_CGROUP : by;
-	if (!replay_can_group(replay, by))
+	if (replay_check_filters(replay) || !replay_can_group(replay, by))
 		return -EOPNOTSUPP;
 	table_regroup(&replay->table, by);
 	self->view = (struct view){0};
@@ -123,6 +145,7 @@ static int begin_part(struct conversion *self)
 	    !self->report.begun)
 		return -EINVAL;
 	self->report.command = header->command;
+	self->report.replanned = self->report.begun;
 	return report_header(&self->report, &replay->table, &header->status, &replay->diag);
 }
 
@@ -138,6 +161,7 @@ static int convert_tick(struct conversion *self)
 	replay_apply_tick(replay);
 	view_arrange(&self->rows, &replay->table, &self->view);
 	self->ticks++;
+	self->matched |= self->rows.count > 0;
 	return report_tick(&self->report, &replay->table, &self->rows, &status, &replay->diag);
 }
 
@@ -156,9 +180,12 @@ static int convert_line(struct conversion *self, const char *line, size_t length
 	enum line_kind kind = recording_classify(line, length);
 	int fault = 0;
 
-	self->closed = kind == LINE_SUMMARY && (whole || line[length - 1] == '}');
-	if (kind == LINE_SUMMARY)
-		return end_part(self);
+	/* Ticks after a summary go on under the last header. */
+	int error = kind == LINE_TICK && self->closed ? begin_part(self) : 0;
+
+	self->closed = kind == LINE_SUMMARY || (kind == LINE_OTHER && self->closed);
+	if (error || kind == LINE_SUMMARY)
+		return error ? error : end_part(self);
 	if (kind == LINE_HEADER) {
 		fault = replay_take_header(replay, line, length, replay->lines.number);
 		self->open &= !whole;
@@ -196,6 +223,9 @@ int replay_convert(struct replay *replay)
 		diag_print(
 			"%s is cut off at line %llu, with no summary; all its whole ticks are here",
 			replay->name, (unsigned long long)replay->lines.number);
+	if (!error && self.ticks && !self.matched &&
+	    (replay->options->user || replay->options->processes.count))
+		diag_print("no row of the recording matches -p and -u");
 	if (!error)
 		error = end_part(&self);
 	if (!error && !self.report.begun)
@@ -232,14 +262,16 @@ static int open_recording(struct replay *replay, const char **line, size_t *leng
 	diag_set(&replay->diag, "a recording starts with a header in JSON%s",
 		 **line & 0x80 || **line < ' ' || **line == '('
 			 ? "; if this is compressed, try: zstdcat FILE | pmutop replay -"
-			 : "");
+		 : **line == '{' ? ", on one line; 'jq -c' puts it so"
+				 : "");
 	diag_locate(&replay->diag, replay->name, (int)replay->lines.number);
 	return -EINVAL;
 }
 
 int run_replay(const struct options *options, const struct host *host)
 {
-	struct replay replay = {.options = options, .scope.user = options->settings.user};
+	struct replay replay = {.options = options,
+				.scope.user = options->user ? USER_NOT_YET_SEEN : NO_USER};
 	const char *line = NULL;
 	size_t length = 0;
 	int status, error = choice_parse(&replay.scope, &options->processes, CHOICE_RECORDED,

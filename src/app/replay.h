@@ -26,6 +26,8 @@ int replay_read_failure(struct replay *replay, ssize_t error);
 int replay_take_header(struct replay *replay, const char *line, size_t length, uint64_t number);
 /* Whether rows of the current header can be shown @by that. If not, .diag says why. */
 bool replay_can_group(struct replay *replay, enum grouping by);
+/* Returns 0, or -EOPNOTSUPP if its rows do not have what -p or -u goes by. */
+int replay_check_filters(struct replay *replay);
 /* Takes .tick into the table. */
 void replay_apply_tick(struct replay *replay);
 

@@ -31,24 +31,32 @@ const char *user_name(uid_t uid)
 	return name;
 }
 
-int user_find(uid_t *uid, const char *text, struct diag *diag)
+bool user_recall(uid_t *uid, const char *text)
 {
+	uint64_t number;
+
 	for (size_t i = 0; i < names.capacity; i++) {
 		if (names.entries[i].value && !strcmp(names.entries[i].value, text)) {
 			*uid = (uid_t)names.entries[i].key.low;
-			return 0;
+			return true;
 		}
 	}
+	if (!text_to_u64(text, &number) || number >= NO_USER)
+		return false;
+	*uid = (uid_t)number;
+	return true;
+}
+
+int user_find(uid_t *uid, const char *text, struct diag *diag)
+{
+	if (user_recall(uid, text))
+		return 0;
 
 	const struct passwd *entry = getpwnam(text);
-	uint64_t number;
 
-	if (entry)
-		*uid = entry->pw_uid;
-	else if (text_to_u64(text, &number) && number < NO_USER)
-		*uid = (uid_t)number;
-	else
+	if (!entry)
 		return diag_fail(diag, -EINVAL, "there is no user '%.60s'", text);
+	*uid = entry->pw_uid;
 	return 0;
 }
 

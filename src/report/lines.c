@@ -56,6 +56,21 @@ char *lines_next(struct line_reader *reader, size_t *length, bool rest)
 	return line;
 }
 
+bool lines_rest_is_whole(const struct line_reader *reader)
+{
+	bool quoted = false;
+	long depth = 0;
+
+	for (size_t at = reader->start; at < reader->end; at++) {
+		char byte = reader->buffer[at];
+
+		at += byte == '\\';
+		quoted ^= byte == '"';
+		depth += quoted ? 0 : (byte == '{') - (byte == '}');
+	}
+	return reader->end > reader->start && reader->buffer[reader->end - 1] == '}' && !depth;
+}
+
 static enum line_kind kind_named(const char *text)
 {
 	static const char *const names[] = {
@@ -73,10 +88,15 @@ enum line_kind recording_classify(const char *line, size_t length)
 
 	if (strspn(line, " \t\r") >= length)
 		return LINE_BLANK;
-	for (size_t i = 0; i < ARRAY_SIZE(openings); i++)
-		if (!strncmp(line, openings[i], strlen(openings[i])) &&
-		    kind_named(line + strlen(openings[i])) != LINE_OTHER)
-			return kind_named(line + strlen(openings[i]));
+	for (size_t i = 0; i < ARRAY_SIZE(openings); i++) {
+		enum line_kind kind = strncmp(line, openings[i], strlen(openings[i]))
+					      ? LINE_OTHER
+					      : kind_named(line + strlen(openings[i]));
+
+		/* These two are checked when they are parsed. */
+		if (kind == LINE_HEADER || kind == LINE_TICK)
+			return kind;
+	}
 
 	/* Another tool may have reordered the keys. Only a tick is ever long. */
 	json_t *object = length < READ_BYTES ? json_loadb(line, length, 0, NULL) : NULL;
@@ -84,6 +104,10 @@ enum line_kind recording_classify(const char *line, size_t length)
 	char *quoted = type ? xasprintf("%s\"", type) : NULL;
 	enum line_kind kind = quoted ? kind_named(quoted) : LINE_TICK;
 
+	/* A later release may add kinds of line, but not ones that look like these. */
+	if (kind == LINE_OTHER &&
+	    (json_object_get(object, "rows") || json_object_get(object, "columns")))
+		kind = LINE_TICK;
 	free(quoted);
 	json_decref(object);
 	return kind;

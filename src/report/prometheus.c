@@ -123,6 +123,9 @@ static size_t metric_for(struct exposition *self, const struct plan_count *count
 	for (size_t length = strlen(stem); length && stem[length - 1] == '_';)
 		stem[--length] = '\0';
 
+	if (!*stem)
+		stem = arena_strdup(&self->arena, "event");
+
 	const char *ending = is_time ? "seconds_total" : "total",
 		   *name = arena_printf(&self->arena, "pmutop_%s_%s", stem, ending);
 
@@ -200,8 +203,6 @@ void exposition_add_tick(struct exposition *self, const struct table *table, con
 
 	self->now = (double)table->sample.time.tv_sec +
 		    (double)table->sample.time.tv_nsec / NS_PER_SECOND;
-	if (2 * self->series.count >= self->most_series)
-		map_retain(&self->by_label, is_fresh, self);
 	self->other.tick_cpu = self->other.tick_covered = 0;
 	vec_each(series, &self->series)
 		(*series)->tick_cpu = (*series)->tick_covered = 0;
@@ -223,6 +224,8 @@ void exposition_add_tick(struct exposition *self, const struct table *table, con
 				add(series, metric_for(self, count), round(value.number));
 		}
 	}
+	if (2 * self->series.count >= self->most_series)
+		map_retain(&self->by_label, is_fresh, self);
 }
 
 static const struct series *series_at(const struct exposition *self, size_t index)

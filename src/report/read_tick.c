@@ -50,9 +50,14 @@ static bool read_sums(struct tally *tally, const struct plan *plan, const json_t
 		if (json_array_size(group) !=
 		    TALLY_SLOTS + SLOT_FIELDS * plan->groups.items[i].slot_count)
 			return false;
-		for (size_t f = 0; f < json_array_size(group); f++)
-			*field++ = f == TALLY_GAP ? (double)in_missing(json_array_get(group, f))
-						  : in_amount(json_array_get(group, f), LARGEST);
+		for (size_t f = 0; f < json_array_size(group); f++) {
+			const json_t *sum = json_array_get(group, f);
+
+			if (f != TALLY_GAP && (!json_is_number(sum) || json_number_value(sum) < 0))
+				return false;
+			*field++ =
+				f == TALLY_GAP ? (double)in_missing(sum) : in_amount(sum, LARGEST);
+		}
 	}
 	return true;
 }
@@ -103,9 +108,9 @@ static const struct value *read_values(const struct plan *plan, const json_t *ro
 	return values;
 }
 
-static struct task read_task(const json_t *row, struct arena *arena)
+static struct task read_task(const json_t *row, enum grouping by, struct arena *arena)
 {
-	const char *user = json_string_value(json_object_get(row, "user")),
+	const char *user = json_string_value(json_object_get(row, by == BY_USER ? "name" : "user")),
 		   *comm = in_text(row, "comm", "?", arena);
 	const json_t *uid = json_object_get(row, "uid"), *start = json_object_get(row, "start"),
 		     *process_start = json_object_get(row, "process_start");
@@ -133,6 +138,15 @@ static struct task read_task(const json_t *row, struct arena *arena)
 	return task;
 }
 
+/* If a header was lost, another set's sums could have the same shape. */
+static bool has_events_of(const struct plan *plan, const json_t *row)
+{
+	vec_each(count, &plan->counts)
+		if (!json_object_get(json_object_get(row, "counts"), count->name))
+			return false;
+	return json_object_size(json_object_get(row, "counts")) <= plan->counts.count;
+}
+
 static int read_row(struct reading *reading, const json_t *row, struct delta *delta)
 {
 	const struct plan *plan = reading->header->plan;
@@ -140,17 +154,18 @@ static int read_row(struct reading *reading, const json_t *row, struct delta *de
 	const json_t *sums = json_object_get(row, "tally");
 	struct tally *tally = arena_alloc(arena, 1, tally_size(plan));
 
-	if (!json_is_object(json_object_get(row, "metrics")))
-		return diag_fail(reading->diag, -EINVAL, "a row has no metrics");
+	if (!json_is_object(json_object_get(row, "metrics")) ||
+	    !json_is_number(json_object_get(row, "cpu_seconds")))
+		return diag_fail(reading->diag, -EINVAL, "a row needs its metrics and cpu_seconds");
 	tally->cpu_ns = round(in_amount(json_object_get(row, "cpu_seconds"), 1e9) * NS_PER_SECOND);
 	tally->uncounted_ns = fmin(
 		round(in_amount(json_object_get(row, "uncounted_seconds"), 1e9) * NS_PER_SECOND),
 		tally->cpu_ns);
 	if (!sums || !reading->header->has_tallies)
 		rebuild_sums(tally, plan, row);
-	else if (!read_sums(tally, plan, sums))
-		return diag_fail(reading->diag, -EINVAL, "a row does not fit the header's groups");
-	*delta = (struct delta){.task = read_task(row, arena),
+	else if (!has_events_of(plan, row) || !read_sums(tally, plan, sums))
+		return diag_fail(reading->diag, -EINVAL, "a row does not fit the header's events");
+	*delta = (struct delta){.task = read_task(row, reading->header->by, arena),
 				.cpu_ns = (uint64_t)tally->cpu_ns,
 				.tally = tally,
 				.values = read_values(plan, row, arena)};

@@ -1,12 +1,16 @@
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <poll.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "pmutop/base/save.h"
 #include "prometheus.h"
+
+enum { STALL_MS = 500 };
 
 const char *const report_format_names[FORMAT_COUNT] = {"text", "csv", "json", "prometheus"};
 
@@ -29,35 +33,54 @@ struct short_text format_time(struct timespec time)
 static int fail(const struct report *report, int error, struct diag *diag)
 {
 	return diag_fail(diag, -error, "cannot write %.500s: %s",
-			 report->path ? report->path : "the output", strerror(error));
+			 report->path ? report->path : "the output",
+			 error == ETIMEDOUT ? "its reader has stalled" : strerror(error));
 }
 
 int report_open(struct report *report, const char *path, struct diag *diag)
 {
-	struct stat old;
-
 	report->path = path;
 	report->fd = -1;
 	/* That file is replaced as a whole at each tick. */
-	if (report->format == FORMAT_PROMETHEUS && (stat(path, &old) || S_ISREG(old.st_mode)))
+	if (report->format == FORMAT_PROMETHEUS && save_is_possible(path))
 		return 0;
 	report->fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
 	return report->fd < 0 ? fail(report, errno, diag) : 0;
 }
 
-/* Returns how much was written, and leaves the cause in errno if that is not all. */
+static bool is_asked_to_end(void)
+{
+	sigset_t pending;
+
+	return !sigpending(&pending) &&
+	       (sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM) ||
+		sigismember(&pending, SIGHUP));
+}
+
+/* Returns how much was written, and leaves the cause in errno if that is not all. Signals wait for
+ * the event loop, so a reader that has stalled must not be able to keep us from it. */
 static size_t write_all(int fd, const char *bytes, size_t size)
 {
+	struct stat status;
+	bool may_stall = fstat(fd, &status) || !S_ISREG(status.st_mode);
 	size_t done = 0;
 
 	while (done < size) {
-		ssize_t written = write(fd, bytes + done, size - done);
+		if (may_stall &&
+		    !poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, STALL_MS)) {
+			if (!is_asked_to_end())
+				continue;
+			errno = ETIMEDOUT;
+			break;
+		}
+
+		ssize_t written =
+			write(fd, bytes + done,
+			      may_stall && size - done > PIPE_BUF ? PIPE_BUF : size - done);
 
 		if (written >= 0)
 			done += (size_t)written;
-		else if (errno == EAGAIN)
-			poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, -1);
-		else if (errno != EINTR)
+		else if (errno != EAGAIN && errno != EINTR)
 			break;
 	}
 	return done;

@@ -45,7 +45,7 @@ static void draw_totals(const struct subject *subject, struct box box)
 	const struct plan *plan = subject->plan;
 	struct pen pen = {.y = box.top++, .x = box.left, .end = box.right};
 	int down = box.bottom - box.top, across = (box.right - box.left + 2) / TOTAL_WIDTH;
-	size_t room = (size_t)(down * across),
+	size_t room = (size_t)down * (size_t)across,
 	       shown = plan->counts.count < room ? plan->counts.count : room;
 
 	pen_text(&pen, INK_ACCENT, "Totals");

@@ -37,7 +37,8 @@ static void gather(const struct known_event *event, void *context)
 	struct diag unused;
 
 	for (char *at = lower; *at; at++)
-		*at = *at == '-' ? '_' : *at;
+		if (*at == '-')
+			*at = '_';
 
 	struct map_key key = map_key_of_text(lower);
 

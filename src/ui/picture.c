@@ -134,10 +134,11 @@ static void draw_bars(const struct subject *subject, const struct picture *pictu
 			     text_width(subject->plan->columns.items[picture->parts[i]].header)),
 			WIDEST_LABEL);
 
-	int across = (int)fmax(1, fmin(((int)picture->count + height - 1) / height,
-				       floor((width + 2.0) / (label_width + UNITS_WIDTH + 3))));
-	int down = (int)fmin(height, ((int)picture->count + across - 1) / across),
-	    cell = (width + 2) / across;
+	int needed = ((int)picture->count + height - 1) / height;
+	int across =
+		(int)fmax(1, fmin(needed, floor((width + 2.0) / (label_width + UNITS_WIDTH + 3))));
+	int tallest = ((int)picture->count + across - 1) / across;
+	int down = tallest < height ? tallest : height, cell = (width + 2) / across;
 
 	for (int i = 0; i < (int)picture->count && i < across * down; i++) {
 		int left = box.left + i / down * cell;

@@ -214,6 +214,8 @@ static void click_row(struct dashboard *dashboard, int index)
 
 static const char *explain_emptiness(const struct dashboard *dashboard)
 {
+	if (dashboard->status->replaying && !dashboard->table->measured)
+		return "No tick to show here.";
 	if (dashboard->settings->paused && !dashboard->table->measured)
 		return "Paused; p starts counting.";
 	if (!dashboard->table->measured)

@@ -13,5 +13,7 @@ enum save_flag {
 /* A reader sees the old file or the whole new one. A link is followed and the old file's
  * permissions are kept. Returns 0 or -errno. */
 int save_file(const char *path, const char *bytes, size_t size, unsigned flags, struct diag *diag);
+/* False for a device, a pipe or a name such as /dev/stdout, which can only be written to. */
+bool save_is_possible(const char *path);
 /* A nameless file to append to and read, which goes when it is closed; or -1. */
 int open_scratch_file(void);

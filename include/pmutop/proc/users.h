@@ -1,5 +1,6 @@
 #pragma once
 
+#include <stdbool.h>
 #include <sys/types.h>
 
 #include "pmutop/base/diag.h"
@@ -10,6 +11,8 @@
 const char *user_name(uid_t uid);
 /* Reads a login name or a number. Returns 0 or -EINVAL. */
 int user_find(uid_t *uid, const char *text, struct diag *diag);
+/* Likewise, but only among the names seen so far. */
+bool user_recall(uid_t *uid, const char *text);
 /* For a recording, whose users are another machine's. */
 void user_remember(uid_t uid, const char *name);
 void users_forget(void);

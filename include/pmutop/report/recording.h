@@ -21,6 +21,9 @@ ssize_t lines_fill(struct line_reader *reader);
  * is left at the end counts as one. */
 char *lines_next(struct line_reader *reader, size_t *length, bool rest);
 
+/* Whether what is left is a whole object that lacks only its newline. */
+bool lines_rest_is_whole(const struct line_reader *reader);
+
 enum line_kind { LINE_BLANK, LINE_HEADER, LINE_TICK, LINE_SUMMARY, LINE_OTHER };
 
 /* Quick for our own lines. One that is damaged passes for a tick, and fails as one. */

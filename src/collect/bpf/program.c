@@ -197,10 +197,10 @@ size_t program_drain(struct program *program,
 	size_t count = wanted < room ? wanted : room;
 
 	/* One chunk at a time, so that a large buffer does not become resident memory. */
-	for (size_t first = 0; per_chunk && first < count; first += per_chunk) {
+	for (size_t first = 0, index = half * shared->chunks_per_half; first < count;
+	     first += per_chunk, index++) {
 		size_t here = count - first < per_chunk ? count - first : per_chunk;
-		off_t offset =
-			(off_t)((half * shared->chunks_per_half + first / per_chunk) * CHUNK_BYTES);
+		off_t offset = (off_t)(index * CHUNK_BYTES);
 		char *chunk = mmap(NULL, here * bytes, PROT_READ | PROT_WRITE, MAP_SHARED,
 				   bpf_map__fd(program->skeleton->maps.chunks), offset);
 
