@@ -1,7 +1,8 @@
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include -isystem generated -DNCURSES_WIDECHAR=1 \
 	$(filter-out -D_XOPEN_SOURCE%,$(NCURSES_CFLAGS)) $(LIBPROC_CFLAGS) $(INIH_CFLAGS) \
 	$(JANSSON_CFLAGS) $(LIBBPF_CFLAGS) $(LIBDW_CFLAGS)
-AM_CFLAGS = -std=gnu11 $(WARNINGS)
+AM_CFLAGS = -std=gnu11 $(WARNINGS) $(HARDENING_CFLAGS)
+AM_LDFLAGS = $(HARDENING_LDFLAGS)
 LIBRARIES_USED = $(NCURSES_LIBS) $(LIBPROC_LIBS) $(INIH_LIBS) $(JANSSON_LIBS) $(LIBBPF_LIBS) \
 	$(LIBDW_LIBS)
 
@@ -37,6 +38,7 @@ libpmutop_a_SOURCES = \
 	src/base/formula_parse.c \
 	src/base/ini.c \
 	src/base/map.c \
+	src/base/memfile.c \
 	src/base/missing.c \
 	src/base/save.c \
 	src/base/suggest.c \
@@ -56,8 +58,8 @@ libpmutop_a_SOURCES = \
 	src/pmu/vendor.c \
 	src/proc/cgroup_name.c \
 	src/proc/command.c \
-	src/proc/libproc.c \
 	src/proc/limits.c \
+	src/proc/privilege.c \
 	src/proc/procfs.c \
 	src/proc/trace.c \
 	src/proc/users.c \
@@ -122,7 +124,8 @@ CLEANFILES = generated/builtin.c
 generated/builtin.c: $(srcdir)/scripts/embed-data $(wildcard $(srcdir)/data/* $(srcdir)/data/*/*.ini)
 	$(AM_V_GEN)$(MKDIR_P) generated && sh $(srcdir)/scripts/embed-data $(srcdir) >$@.new && mv $@.new $@
 
-BPF_INCLUDED = $(addprefix $(srcdir)/,include/pmutop/bpf/kernel.h src/collect/bpf/layout.h \
+BPF_INCLUDED = $(addprefix $(srcdir)/,include/pmutop/bpf/kernel.h include/pmutop/bpf/user.h \
+	src/collect/bpf/layout.h \
 	src/inspect/probes_layout.h)
 COMPILE_BPF = $(MKDIR_P) generated && $(CLANG) -target bpf -mcpu=v3 -O2 -g -Wall -Werror \
 	-I$(srcdir)/include $(BPF_INCLUDES) $(LIBBPF_CFLAGS) -c -o $@ $<
@@ -149,6 +152,12 @@ src/collect/bpf/program.$(OBJEXT): generated/switch.skel.h
 src/inspect/probes.$(OBJEXT): generated/probes.skel.h
 src/inspect/system_calls.$(OBJEXT): generated/system_calls.inc
 
+if HAVE_LIBPROC2
+libpmutop_a_SOURCES += src/proc/libproc2.c
+else
+libpmutop_a_SOURCES += src/proc/libprocps.c
+endif
+
 if HAVE_BPF
 libpmutop_a_SOURCES += $(bpf_sources)
 else
@@ -171,13 +180,16 @@ libdw_sources = src/inspect/callgrind.c src/inspect/calls.c src/inspect/decode.c
 dist_man_MANS = man/pmutop.1
 dist_pkgdata_DATA = data/prometheus/pmutop.service data/prometheus/rules.yml
 
-check_PROGRAMS = tests/bin/workload tests/bin/crowd tests/bin/subject
+check_PROGRAMS = tests/bin/workload tests/bin/crowd tests/bin/subject tests/bin/scarce.so
+tests_bin_scarce_so_SOURCES = tests/programs/scarce.c
 tests_bin_subject_SOURCES = tests/programs/subject.c
 tests_bin_workload_SOURCES = tests/programs/workload.c
 tests_bin_crowd_SOURCES = tests/programs/crowd.c
 # Their counts must not depend on how pmutop is built, so they get no sanitizer.
 HELPER_FLAGS = -O2 -pthread -fno-sanitize=all
-$(addprefix tests/programs/,workload.o crowd.o subject.o): override CFLAGS += $(HELPER_FLAGS)
+$(addprefix tests/programs/,workload.o crowd.o subject.o scarce.o): override CFLAGS += $(HELPER_FLAGS)
+tests/programs/scarce.o: override CFLAGS += -fPIC
+tests_bin_scarce_so_LINK = $(CC) -shared -o $@
 tests_bin_workload_LINK = $(CC) $(HELPER_FLAGS) -o $@
 tests_bin_subject_LINK = $(CC) $(HELPER_FLAGS) -o $@
 tests_bin_crowd_LINK = $(CC) $(HELPER_FLAGS) -o $@

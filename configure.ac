@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([pmutop], [0.4.0])
+AC_INIT([pmutop], [1.0.0])
 AC_CONFIG_SRCDIR([src/app/main.c])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_HEADERS([config.h])
@@ -16,7 +16,13 @@ PKG_PROG_PKG_CONFIG
 dnl NEED(VARIABLE, MODULE, DEBIAN-PACKAGE)
 AC_DEFUN([NEED], [PKG_CHECK_MODULES([$1], [$2], [], [AC_MSG_ERROR([$2 is missing; on Debian or Ubuntu install $3])])])
 NEED([NCURSES], [ncursesw], [libncurses-dev])
-NEED([LIBPROC], [libproc2], [libproc2-dev])
+have_libproc2=yes
+PKG_CHECK_MODULES([LIBPROC], [libproc2], [], [
+	have_libproc2=no
+	PKG_CHECK_MODULES([LIBPROC], [libprocps >= 3.3], [],
+		[AC_MSG_ERROR([procps's library is missing; on Debian or Ubuntu install libproc2-dev or libprocps-dev])])
+])
+AM_CONDITIONAL([HAVE_LIBPROC2], [test "$have_libproc2" = yes])
 NEED([INIH], [inih], [libinih-dev])
 NEED([JANSSON], [jansson], [libjansson-dev])
 AC_SEARCH_LIBS([pfm_initialize], [pfm], [], [AC_MSG_ERROR([libpfm4 is missing; on Debian or Ubuntu install libpfm4-dev])])
@@ -61,6 +67,32 @@ AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as er
 WARNINGS="-Wall -Wextra -Wconversion -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototypes"
 AS_IF([test "$enable_werror" = yes], [WARNINGS="$WARNINGS -Werror"])
 AC_SUBST([WARNINGS])
+
+dnl TRY_FLAGS(VARIABLE, FLAGS) adds them if the toolchain takes them without a warning.
+AC_DEFUN([TRY_FLAGS], [
+	AC_MSG_CHECKING([whether $CC takes $2])
+	saved_flags=$CFLAGS
+	CFLAGS="$CFLAGS -Werror $2"
+	AC_LINK_IFELSE([AC_LANG_SOURCE([[#include <stdio.h>
+int main(void) { return puts(""); }]])], [$1="$$1 $2"; AC_MSG_RESULT([yes])], [AC_MSG_RESULT([no])])
+	CFLAGS=$saved_flags
+])
+AC_ARG_ENABLE([hardening], [AS_HELP_STRING([--disable-hardening], [add no hardening flags])])
+AS_IF([test "$enable_hardening" != no], [
+	dnl A distribution may have chosen a level already, and the sanitizers check more without it.
+	AS_CASE(["$CPPFLAGS $CFLAGS"], [*_FORTIFY_SOURCE* | *-fsanitize*], [],
+		[AC_CHECK_DECL([_FORTIFY_SOURCE], [], [TRY_FLAGS([HARDENING_CFLAGS], [-D_FORTIFY_SOURCE=2])], [/* */])])
+	TRY_FLAGS([HARDENING_CFLAGS], [-Wformat -Werror=format-security])
+	TRY_FLAGS([HARDENING_CFLAGS], [-fstack-protector-strong])
+	TRY_FLAGS([HARDENING_CFLAGS], [-fstack-clash-protection])
+	TRY_FLAGS([HARDENING_CFLAGS], [-fcf-protection])
+	TRY_FLAGS([HARDENING_CFLAGS], [-mbranch-protection=standard])
+	TRY_FLAGS([HARDENING_CFLAGS], [-fPIE])
+	TRY_FLAGS([HARDENING_LDFLAGS], [-fPIE -pie])
+	TRY_FLAGS([HARDENING_LDFLAGS], [[-Wl,-z,relro,-z,now]])
+])
+AC_SUBST([HARDENING_CFLAGS])
+AC_SUBST([HARDENING_LDFLAGS])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

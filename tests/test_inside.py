@@ -90,7 +90,9 @@ def test_hot_functions_agree_with_perf_report(tmp_path):
     run("perf", "record", "-N", "-o", tmp_path / "data", "-e", "cpu-clock:u", program)
     report = run("perf", "report", "-i", tmp_path / "data", "--stdio", "--sort", "symbol").stdout
     share, name = re.search(r"([\d.]+)% +\[\.\] (\w+)", report).groups()
-    hottest = inspect(tmp_path, "opcodes", "--mode", "user", "--", program)["functions"][0]
+    functions = inspect(tmp_path, "opcodes", "--mode", "user", "--", program)["functions"]
+    # perf lists each address of a function that has no symbol on its own.
+    hottest = next(function for function in functions if "+0x" not in function["name"])
     assert hottest["name"] == name and hottest["percent"] == pytest.approx(float(share), abs=10)
 
 

@@ -6,16 +6,11 @@
 #include <unistd.h>
 
 #include "pmutop/base/text.h"
-
-static int compare_ids(const void *a, const void *b)
-{
-	return COMPARE(*(const pid_t *)a, *(const pid_t *)b);
-}
+#include "pmutop/proc/privilege.h"
 
 static int add_process(struct scope *scope, const char *word, enum choice_of of, struct diag *diag)
 {
 	const char *digits = word + (*word == '-');
-	uint64_t unused;
 
 	if (!*digits || digits[strspn(digits, "0123456789")]) {
 		/* A kernel thread's name can hold a slash, but does not start with one. */
@@ -30,14 +25,21 @@ static int add_process(struct scope *scope, const char *word, enum choice_of of,
 
 	pid_t pid = of == CHOICE_LIVE ? proc_owner_of((pid_t)id) : (pid_t)id;
 
-	if (!pid && proc_process_cpu(&unused, (pid_t)id))
+	if (!pid && proc_exists((pid_t)id) && !proc_hides_tasks())
+		return diag_fail(diag, -EIO, "cannot read /proc/%ld/status", id);
+	if (!pid && proc_exists((pid_t)id))
 		return diag_fail(diag, -EACCES, "hidepid on /proc hides process %ld; run with sudo",
 				 id);
 	if (!pid)
 		return diag_fail(diag, -ESRCH, "there is no process %ld", id);
+	if (privilege_bars(pid, REACH_WATCH))
+		return diag_fail(diag, -EACCES,
+				 "no permission: file capabilities reach only processes that you "
+				 "could trace, and %ld is not one; run with sudo",
+				 id);
 	if (!id_list_has(&scope->pids, pid))
 		vec_push(&scope->pids, pid);
-	vec_sort(&scope->pids, compare_ids);
+	id_list_sort(&scope->pids);
 	return 0;
 }
 

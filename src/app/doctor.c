@@ -6,6 +6,7 @@
 #include "pmutop/base/text.h"
 #include "pmutop/collect/collector.h"
 #include "pmutop/proc/limits.h"
+#include "pmutop/proc/privilege.h"
 #include "run.h"
 #include "self_test.h"
 
@@ -109,7 +110,11 @@ static void print_access(const struct host *host)
 	if (!error &&
 	    !(error = group_open(&fd, &code, 1, &(struct group_target){.tid = 1, .cpu = -1})))
 		group_close(&fd, 1);
-	if (proc_hides_tasks())
+	if (privilege_is_lent())
+		print_finding(false, "other users",
+			      "file capabilities reach only processes that you could trace; run "
+			      "with sudo");
+	else if (proc_hides_tasks())
 		print_finding(false, "other users",
 			      "hidepid on /proc hides their processes; run with sudo");
 	else

@@ -60,10 +60,8 @@ static int start(struct inspection *self)
 
 static bool any_lives(const id_list *pids)
 {
-	struct task_status status;
-
 	vec_each(pid, pids)
-		if (proc_read_process(&status, *pid, false) && !status.zombie)
+		if (proc_is_alive(*pid))
 			return true;
 	return false;
 }
@@ -88,10 +86,13 @@ static bool read_signals(struct inspection *self, int signals)
 static int watch(struct inspection *self)
 {
 	const struct options *options = self->options;
-	struct pollfd watched[] = {{.fd = signals_open(false, options->command), .events = POLLIN},
-				   {.fd = self->inspector->fd, .events = POLLIN}};
+	struct pollfd watched[] = {
+		{.fd = signals_open(false, options->command, &self->diag), .events = POLLIN},
+		{.fd = self->inspector->fd, .events = POLLIN}};
 	double seconds = (double)options->iterations * options->settings.delay;
-	int error = options->command ? command_release(&self->command, &self->diag) : 0;
+	int error = watched[0].fd < 0  ? watched[0].fd
+		    : options->command ? command_release(&self->command, &self->diag)
+				       : 0;
 
 	if (!options->command && !options->iterations && isatty(STDERR_FILENO))
 		diag_print("watching until it exits; Ctrl-C prints the report");

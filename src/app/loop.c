@@ -255,7 +255,6 @@ static void read_signals(struct loop *loop)
 static bool chosen_have_exited(struct loop *loop)
 {
 	const id_list *pids = &loop->monitor.scope.pids;
-	struct task_status status;
 
 	for (; loop->awaited < pids->count; loop->awaited++) {
 		pid_t pid = pids->items[loop->awaited];
@@ -265,7 +264,7 @@ static bool chosen_have_exited(struct loop *loop)
 		if (loop->awaited_fd >= 0
 			    ? !poll(&(struct pollfd){.fd = loop->awaited_fd, .events = POLLIN}, 1,
 				    0)
-			    : proc_read_process(&status, pid, false) && !status.zombie)
+			    : proc_is_alive(pid))
 			return false;
 		if (loop->awaited_fd >= 0)
 			close(loop->awaited_fd);
@@ -405,7 +404,8 @@ int run_monitor(const struct options *options, struct host *host)
 	if (!loop.done)
 		fail_if(&loop, open_outputs(&loop, interactive));
 	if (!loop.done) {
-		loop.signals = signals_open(loop.dashboard, options->command);
+		loop.signals = signals_open(loop.dashboard, options->command, &loop.diag);
+		fail_if(&loop, loop.signals < 0 ? loop.signals : 0);
 		run_loop(&loop);
 	}
 	close_outputs(&loop);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "config.h"
+#include "pmutop/proc/privilege.h"
 #include "pmutop/proc/procfs.h"
 #include "pmutop/ui/dashboard.h"
 #include "run.h"
@@ -44,6 +45,11 @@ static int run_with_host(const struct options *options)
 {
 	struct host host;
 	struct diag diag;
+
+	/* A recording may come from anyone, and reading it takes no privilege. */
+	if (options->subcommand == RUN_REPLAY)
+		privilege_return();
+
 	int error = host_load(&host, options, &diag), status;
 
 	if (error)
@@ -68,7 +74,9 @@ int main(int argc, char **argv)
 	struct diag diag;
 	int status = 0;
 
+	privilege_settle();
 	occupy_closed_streams();
+	report_set_up();
 	/* Only the character set: numbers must read the same everywhere. */
 	setlocale(LC_CTYPE, "");
 

@@ -7,6 +7,7 @@
 #include "notices.h"
 #include "pmutop/base/clock.h"
 #include "pmutop/base/text.h"
+#include "pmutop/proc/privilege.h"
 #include "stored.h"
 
 /* Groups take turns every few milliseconds, so one that has had none in this long never will. */
@@ -148,6 +149,10 @@ int monitor_init(struct monitor *monitor, const struct options *options, struct 
 	if (!monitor->status.notices[NOTICE_ACCESS] &&
 	    access_explain_software(&host->access, &cause))
 		notice_set(&monitor->status, NOTICE_ACCESS, "%s", cause.text);
+	if (privilege_is_lent() && !options->command && !monitor->scope.pids.count)
+		notice_set(&monitor->status, NOTICE_HIDDEN,
+			   "file capabilities show only processes that you could trace; run with "
+			   "sudo to see all");
 	if (!error)
 		status_describe_plan(&monitor->status, monitor->plan);
 	monitor->status.collector =

@@ -307,11 +307,13 @@ static void read_signals(struct player *self, int signals)
 			self->done = true;
 }
 
-static void run_player(struct player *self)
+static int run_player(struct player *self)
 {
 	enum { SIGNALS, KEYS, OUTPUT, INPUT };
-	int signals = signals_open(true, false);
+	int signals = signals_open(true, false, &self->replay->diag);
 
+	if (signals < 0)
+		return signals;
 	for (bool changed = true; !self->done;) {
 		const struct reel *reel = &self->reel;
 		bool resting = self->stuck || (reel->ended && clock_now() - self->wound_at <
@@ -342,6 +344,7 @@ static void run_player(struct player *self)
 		}
 	}
 	close(signals);
+	return 0;
 }
 
 int replay_play(struct replay *replay, const struct catalog *catalog, const char *first_line,
@@ -375,7 +378,7 @@ int replay_play(struct replay *replay, const struct catalog *catalog, const char
 	    !(self.dashboard = dashboard_open(&self.settings, &replay->table, &self.status)))
 		error = diag_fail(&replay->diag, -ENOTTY, "cannot take over the terminal; use -b");
 	if (!error)
-		run_player(&self);
+		error = run_player(&self);
 	dashboard_close(self.dashboard);
 	reel_close(&self.reel);
 	status_free(&self.status);

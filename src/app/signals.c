@@ -1,6 +1,9 @@
 #include "signals.h"
 
-int signals_open(bool dashboard, bool command)
+#include <errno.h>
+#include <string.h>
+
+int signals_open(bool dashboard, bool command, struct diag *diag)
 {
 	static const int ending[] = {SIGINT, SIGTERM, SIGHUP};
 	sigset_t set;
@@ -25,7 +28,10 @@ int signals_open(bool dashboard, bool command)
 		sigaddset(&set, SIGQUIT);
 	}
 	sigprocmask(SIG_BLOCK, &set, NULL);
-	return signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
+
+	int fd = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
+
+	return fd >= 0 ? fd : diag_fail(diag, -EIO, "cannot wait for signals: %s", strerror(errno));
 }
 
 void signals_forward(const struct command *command, const struct signalfd_siginfo *info)

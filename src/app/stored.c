@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "pmutop/base/memfile.h"
 #include "pmutop/base/save.h"
 #include "pmutop/base/sysfile.h"
 #include "pmutop/base/text.h"
@@ -125,18 +126,12 @@ int stored_load_settings(struct settings *settings, int *set, const struct optio
 	return 0;
 }
 
-struct draft_file {
-	char *bytes;
-	size_t size;
-	FILE *out;
-};
-
-static int save_draft(struct draft_file *draft, const char *path, unsigned flags, struct diag *diag)
+static int save_draft(struct memfile *draft, const char *path, unsigned flags, struct diag *diag)
 {
-	fclose(draft->out);
+	memfile_close(draft);
 
-	int error = save_file(path, alloc_check(draft->bytes), draft->size,
-			      flags | SAVE_FOLDERS | SAVE_DURABLY, diag);
+	int error = save_file(path, draft->bytes, draft->size, flags | SAVE_FOLDERS | SAVE_DURABLY,
+			      diag);
 
 	free(draft->bytes);
 	return error;
@@ -155,7 +150,7 @@ int stored_save_settings(const struct settings *settings, const struct catalog *
 {
 	const struct set *set = catalog->sets.items[settings->set];
 	struct stored old = {*settings, -1};
-	struct draft_file draft;
+	struct memfile draft;
 	struct diag fault;
 
 	if (refuse_without_folder(catalog, diag))
@@ -169,18 +164,18 @@ int stored_save_settings(const struct settings *settings, const struct catalog *
 			: 0;
 
 	if (!error) {
-		draft.out = alloc_check(open_memstream(&draft.bytes, &draft.size));
-		fprintf(draft.out, "; Written by pmutop's W key.\n\n[settings]\nformat = %d\n",
+		memfile_open(&draft);
+		fprintf(draft.stream, "; Written by pmutop's W key.\n\n[settings]\nformat = %d\n",
 			INI_FORMAT);
 		if (!set->ad_hoc)
-			fprintf(draft.out, "set = \"%s\"\n", set->name);
-		fprintf(draft.out, "by = %s\ndelay = %g\nsort = \"%s\"\n",
+			fprintf(draft.stream, "set = \"%s\"\n", set->name);
+		fprintf(draft.stream, "by = %s\ndelay = %g\nsort = \"%s\"\n",
 			grouping_names[settings->by], settings->delay, settings->sort);
 		if (settings->chose_mode)
-			fprintf(draft.out, "mode = %s\n", count_mode_names[settings->mode]);
+			fprintf(draft.stream, "mode = %s\n", count_mode_names[settings->mode]);
 		old.settings = *settings;
 		for (enum key key = KEY_IDLE; key < KEY_COUNT; key++)
-			fprintf(draft.out, "%s = %s\n", keys[key],
+			fprintf(draft.stream, "%s = %s\n", keys[key],
 				*flag_of(&old.settings, key) ? "yes" : "no");
 		error = save_draft(&draft, path, SAVE_REPLACE, diag);
 	}
@@ -243,7 +238,7 @@ int stored_save_set(struct catalog *catalog, const struct set *events, const cha
 {
 	const char *names[SET_MAX_EVENTS];
 	struct arena arena = {0};
-	struct draft_file draft;
+	struct memfile draft;
 
 	if (refuse_without_folder(catalog, diag))
 		return -ENOENT;
@@ -253,16 +248,16 @@ int stored_save_set(struct catalog *catalog, const struct set *events, const cha
 				 "a set's name has up to 64 letters, digits, '_' and '-'");
 	if (catalog_find_set(catalog, name) >= 0)
 		return diag_fail(diag, -EEXIST, "there is already a set named '%s'", name);
-	draft.out = alloc_check(open_memstream(&draft.bytes, &draft.size));
-	fprintf(draft.out,
+	memfile_open(&draft);
+	fprintf(draft.stream,
 		"[set]\nformat = %d\nname = %s\ntitle = Picked events\ncommon = no\n\n[events]\n",
 		INI_FORMAT, name);
 	for (size_t i = 0; i < events->event_count; i++) {
 		names[i] = plain_name(events->events[i].name, names, i, &arena);
-		fprintf(draft.out, "%s = %s\n", names[i], events->events[i].text);
+		fprintf(draft.stream, "%s = %s\n", names[i], events->events[i].text);
 	}
 	for (size_t i = 0; i < events->column_count; i++)
-		print_column(draft.out, events, i, names, &arena);
+		print_column(draft.stream, events, i, names, &arena);
 
 	const char *path =
 		arena_printf(&catalog->arena, "%s/sets/%s.ini", catalog->user_folder, name);

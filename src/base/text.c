@@ -11,6 +11,7 @@
 #include <wchar.h>
 
 #include "pmutop/base/alloc.h"
+#include "pmutop/base/memfile.h"
 
 static const char replacement[] = "\xef\xbf\xbd";
 
@@ -222,15 +223,13 @@ char *text_upper(char *text)
 
 char *text_replace(const char *text, const char *from, const char *to)
 {
-	char *result = NULL;
-	size_t size;
-	FILE *out = alloc_check(open_memstream(&result, &size));
+	struct memfile result;
+	FILE *out = memfile_open(&result);
 
 	for (const char *found; (found = strstr(text, from)); text = found + strlen(from))
 		fprintf(out, "%.*s%s", (int)(found - text), text, to);
 	fputs(text, out);
-	fclose(out);
-	return alloc_check(result);
+	return memfile_close(&result);
 }
 
 bool text_starts_with(const char *text, const char *prefix)

@@ -112,8 +112,8 @@ static void attach_process(struct budget *budget, struct process *process)
 		budget_release(budget, process, NULL);
 		proc_list_threads(&before, process->pid);
 		error = attach_each(budget, process, &before);
-		proc_list_threads(&after, process->pid);
-		process->unsure = has_newcomer(&before, &after);
+		process->unsure =
+			!proc_list_threads(&after, process->pid) || has_newcomer(&before, &after);
 	}
 	if (error)
 		budget_release(budget, process, NULL);

@@ -1,8 +1,10 @@
 #include "census.h"
 
+#include <limits.h>
 #include <string.h>
 
 #include "pmutop/base/clock.h"
+#include "pmutop/proc/privilege.h"
 
 /* Between full listings of /proc, only the ids given out since the last tick are tried. */
 enum { TICKS_BETWEEN_LISTINGS = 16, MOST_IDS_TRIED = 1024 };
@@ -31,7 +33,9 @@ static void list_newcomers(struct census *census, id_list *ids)
 	census->newest[1] = newest;
 	if (census->ticks % TICKS_BETWEEN_LISTINGS == 0 || !newest || newest < oldest ||
 	    newest < census->newest[0] || newest - oldest > MOST_IDS_TRIED) {
-		proc_list_processes(ids);
+		/* One that failed is made again at the next tick. */
+		if (!proc_list_processes(ids))
+			census->newest[1] = INT_MAX;
 		return;
 	}
 	/* Two ticks' worth, since an id is given out a moment before its task appears. */
@@ -95,6 +99,20 @@ static void take_status(struct activity *activity, const struct task_status *now
 	activity->status = *now;
 	activity->known = true;
 	activity->gone = now->zombie;
+	/* They have grown over two intervals. */
+	if (activity->stale)
+		activity->no_figures = MISSING_READ_FAILED;
+	activity->stale = false;
+}
+
+/* Its files could not be read, though it is still there. Its counters may still tell. */
+static void take_failure(struct activity *activity, uint64_t cpu_ns)
+{
+	activity->ran = true;
+	activity->stale = true;
+	activity->no_figures = MISSING_READ_FAILED;
+	activity->moved[OS_CPU_TIME] = advance(activity->status.figures[OS_CPU_TIME], cpu_ns);
+	activity->status.figures[OS_CPU_TIME] += activity->moved[OS_CPU_TIME];
 }
 
 void census_look(struct census *census, struct process *process)
@@ -109,8 +127,15 @@ void census_look(struct census *census, struct process *process)
 	begin_look(activity);
 	if (exists && activity->known && *cpu == activity->status.figures[OS_CPU_TIME] && !awaited)
 		return;
-	if (!exists || !proc_read_process(&now, process->pid, false) ||
-	    is_another(activity, &now)) {
+
+	bool read = exists && proc_read_process(&now, process->pid, false);
+
+	if (!read && (activity->known || awaited) && proc_exists(process->pid)) {
+		if (activity->known)
+			take_failure(activity, *cpu);
+		return;
+	}
+	if (!read || is_another(activity, &now)) {
 		vanish(activity);
 		if (now.start && !awaited)
 			add_process(census, process->pid);
@@ -123,7 +148,9 @@ void census_look(struct census *census, struct process *process)
 
 	take_status(activity, &now, census->since);
 	activity->ran &= !slept;
-	process->admitted |= scope_admits(census->scope, process->pid, now.comm, now.uid);
+	process->admitted = process->admitted
+				    ? !privilege_bars(process->pid, REACH_WATCH)
+				    : scope_admits(census->scope, process->pid, now.comm, now.uid);
 }
 
 static void look_at_thread(struct thread *thread, pid_t pid, bool switches, uint64_t since)
@@ -136,11 +163,16 @@ static void look_at_thread(struct thread *thread, pid_t pid, bool switches, uint
 	begin_look(activity);
 	if (exists && activity->known && *cpu == activity->status.figures[OS_CPU_TIME])
 		return;
-	if (!exists || !proc_read_thread(&now, pid, thread->tid) || is_another(activity, &now) ||
-	    (switches && !proc_add_switches(now.figures, pid, thread->tid)))
-		vanish(activity);
-	else
+
+	bool read = exists && proc_read_thread(&now, pid, thread->tid) &&
+		    (!switches || proc_add_switches(now.figures, pid, thread->tid));
+
+	if (read && !is_another(activity, &now))
 		take_status(activity, &now, since);
+	else if (!read && activity->known && proc_has_thread(pid, thread->tid))
+		take_failure(activity, *cpu);
+	else
+		vanish(activity);
 }
 
 static int compare_threads(const void *a, const void *b)
@@ -167,7 +199,7 @@ void census_look_at_threads(const struct census *census, struct process *process
 	if (process->threads.count > known)
 		vec_sort(&process->threads, compare_threads);
 	vec_each(thread, &process->threads) {
-		if (tids.count) {
+		if (process->activity.no_figures != MISSING_EXITED) {
 			look_at_thread(thread, process->pid, switches, since);
 		} else {
 			begin_look(&thread->activity);

@@ -13,6 +13,7 @@ struct activity {
 	uint64_t heat;			 /* CPU time, halved at each tick */
 	bool known;			 /* .status has been read */
 	bool ran;
+	bool stale;		 /* the last look could not read its totals */
 	bool was_quiet;		 /* it ran, and its counters did not */
 	bool gone;		 /* it has exited */
 	enum missing no_figures; /* why .moved is not to be trusted */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "pmutop/base/clock.h"
+#include "pmutop/proc/privilege.h"
 
 enum { KERNEL_NAME_LENGTH = 15 };
 
@@ -15,7 +16,8 @@ static bool name_matches(const char *wanted, const char *comm)
 
 bool scope_admits(const struct scope *scope, pid_t pid, const char *comm, uid_t uid)
 {
-	if (scope->user != NO_USER && scope->user != uid)
+	if ((scope->user != NO_USER && scope->user != uid) ||
+	    (pid && privilege_bars(pid, REACH_WATCH)))
 		return false;
 	vec_each(name, &scope->names)
 		if (name_matches(*name, comm))

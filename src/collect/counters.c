@@ -1,10 +1,12 @@
 #include "counters.h"
 
+#include <errno.h>
 #include <math.h>
 #include <string.h>
 
 #include "pmutop/base/clock.h"
 #include "pmutop/collect/hybrid.h"
+#include "pmutop/proc/privilege.h"
 
 static bool belongs_on(const struct plan *plan, const struct plan_group *group, int cpu)
 {
@@ -27,6 +29,9 @@ int counters_open(struct counters **out, const struct plan *plan, const struct g
 			error = group_open(counters->fds + group->first_slot,
 					   plan->codes.items + group->first_slot, group->slot_count,
 					   target);
+	/* Afterwards, since the id may have passed to another task just before. */
+	if (!error && target->tid > 0 && privilege_bars(target->tid, REACH_WATCH))
+		error = -EACCES;
 	if (error)
 		counters_close(counters, plan);
 	*out = error ? NULL : counters;

@@ -55,7 +55,8 @@ static int attach_family(struct launched_collector *self)
 
 	command_list_family(self->base.scope->command, &family);
 	vec_each(pid, &family) {
-		proc_list_threads(&threads, *pid);
+		if (!proc_list_threads(&threads, *pid))
+			error = -EIO;
 		vec_each(tid, &threads)
 			vec_push(&all, *tid);
 	}

@@ -2,6 +2,7 @@
 #include "budget.h"
 #include "launched.h"
 #include "pmutop/base/clock.h"
+#include "pmutop/proc/privilege.h"
 
 enum {
 	SLICE_MS = 4,
@@ -171,8 +172,10 @@ static void sample_thread(struct task_collector *self, struct process *process,
 	bool whole = !thread->counters || buffer_read(&self->buffer, thread->counters, &seen_ns);
 	bool counted = thread->counters && !is_silent(&thread->activity, seen_ns);
 
-	if (activity->no_figures == MISSING_EXITED)
+	if (activity->no_figures == MISSING_EXITED || (activity->stale && !cpu_ns)) {
 		cpu_ns = seen_ns;
+		thread->activity.status.figures[OS_CPU_TIME] += seen_ns;
+	}
 	if (cpu_ns) {
 		buffer_take_figures(&self->buffer, activity->moved, !counted, activity->no_figures);
 		if (!counted && estimate)
@@ -252,6 +255,8 @@ static void visit(struct task_collector *self, struct process *process)
 	const struct activity *activity = &process->activity;
 
 	census_look(&self->census, process);
+	if (!process->admitted)
+		budget_release(&self->budget, process, NULL);
 	if (!process->admitted || process->buried)
 		return;
 	if (process->retry_ticks)
@@ -279,7 +284,8 @@ static uint64_t find_unattributed(struct task_collector *self)
 	const struct scope *scope = self->base.scope;
 	const int64_t noise = MACHINE_NOISE_MS * NS_PER_MS;
 
-	if (scope_picks_processes(scope) || scope->command || scope->user != NO_USER)
+	if (scope_picks_processes(scope) || scope->command || scope->user != NO_USER ||
+	    privilege_is_lent())
 		return self->stray_ns;
 
 	uint64_t busy_ns = proc_busy_time(), moved_ns = advance(self->busy_ns, busy_ns);

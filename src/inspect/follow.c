@@ -5,6 +5,7 @@
 #include <sys/ptrace.h>
 
 #include "pmutop/base/clock.h"
+#include "pmutop/proc/privilege.h"
 
 /* Closing a link takes tens of milliseconds, so those of dead processes wait until there are many.
  */
@@ -22,7 +23,9 @@ void target_list(const struct target *target, id_list *pids)
 void target_explain(int error, const char *what, struct diag *diag)
 {
 	if (error == -EACCES || error == -EPERM)
-		diag_set(diag, "no permission to %s: it is another user's process; run with sudo",
+		diag_set(diag,
+			 "no permission to %s: it is another user's process, or one that you may "
+			 "not trace; run with sudo",
 			 what);
 	else if (error == -ESRCH)
 		diag_set(diag, "cannot %s: it has exited, or is a kernel thread", what);
@@ -68,6 +71,14 @@ static int look_at(struct follower *follower, pid_t pid, bool replaced)
 
 	if (!proc_read_process(&status, pid, false))
 		return -ESRCH;
+	if (privilege_bars(pid, REACH_PROBE)) {
+		/* It may have had probes before a setuid exec. */
+		if (follower->probes)
+			probes_remove(follower->probes, pid);
+		if (process)
+			process->images.count = 0;
+		return -EACCES;
+	}
 	if (!process || process->status.start != status.start) {
 		process = xcalloc(1, sizeof *process);
 		process->pid = pid;

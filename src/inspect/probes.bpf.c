@@ -76,7 +76,7 @@ int on_hit(void *registers)
 	__u32 tid = (__u32)key.detail;
 
 	/* Where a file is probed for several processes, some kernels call each one's probe. */
-	if (key.cookie >> 32 != process_of(task))
+	if (key.cookie >> 32 != process_of(task) || !may_trace(&state.user, task))
 		return 0;
 
 	__u64 number = __sync_fetch_and_add(&state.hits, 1),
@@ -144,7 +144,7 @@ int on_system_call(struct bpf_raw_tracepoint_args *context)
 	/* Not the id, which changes in an exec by a later thread. */
 	__u64 key = (__u64)task;
 
-	if (!watch_of(task))
+	if (!watch_of(task) || !may_trace(&state.user, task))
 		return 0;
 	if (bpf_core_field_exists(task->thread_info.status) && task->thread_info.status & TS_COMPAT)
 		entered.number += COMPAT_CALLS;
@@ -228,6 +228,7 @@ int on_exit(void *context)
 SEC("raw_tp")
 int introduce(void *context)
 {
+	find_user(bpf_get_current_task_btf(), &state.user);
 	find_namespace(bpf_get_current_task_btf(), &state.own_level, &state.own_namespace);
 	return 0;
 }

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "pmutop/base/sysfile.h"
+#include "pmutop/proc/privilege.h"
 #include "probes.skel.h"
 
 enum {
@@ -128,6 +129,7 @@ struct probes *probes_load(enum probe_use use, struct diag *diag)
 
 	struct probe_state *state = &probes.skeleton->bss->state;
 
+	state->user.confined = privilege_is_lent();
 	state->by_caller = use != PROBE_SITES;
 	state->timed = use == PROBE_TIMED_CALLS;
 #ifdef __aarch64__
@@ -265,6 +267,8 @@ void probes_read_times(struct probes *probes, uint32_t index, struct call_times 
 
 int probes_watch(struct probes *probes, pid_t pid, enum watch_state state, bool follow_forks)
 {
+	if (privilege_bars(pid, REACH_PROBE))
+		return -EACCES;
 	probes->skeleton->bss->state.follows_forks = follow_forks;
 	return bpf_map_update_elem(bpf_map__fd(probes->skeleton->maps.watched), &pid,
 				   &(uint32_t){state}, BPF_ANY);

@@ -1,7 +1,7 @@
 /* What the probes' BPF programs and their reader share. */
 #pragma once
 
-#include <linux/types.h>
+#include "pmutop/bpf/user.h"
 
 enum {
 	MOST_PROBED = 4096,
@@ -37,6 +37,7 @@ struct probe_state {
 	/* Set by the reader. */
 	__u32 by_caller, timed, follows_forks;
 	__u32 stack_register, link_register; /* words into pt_regs; the second 0 on x86 */
+	struct user user;
 	__u32 own_level;
 	__u64 own_namespace;
 

@@ -10,6 +10,7 @@
 #include "follow.h"
 #include "mix.h"
 #include "pmutop/base/clock.h"
+#include "pmutop/proc/privilege.h"
 
 enum { SAMPLES_PER_SECOND = 1999, RING_PAGES = 64 };
 
@@ -143,7 +144,10 @@ static int open_events(struct sampler *self, const id_list *pids)
 		vec_each(tid, &tids)
 			for (int cpu = 0; !error && cpu < self->cpu_count; cpu++)
 				error = open_on(self, *tid, cpu);
-		space_read(space_of(self, (uint32_t)*pid), &self->shelf, *pid);
+		if (privilege_bars(*pid, REACH_WATCH))
+			error = -EACCES;
+		else
+			space_read(space_of(self, (uint32_t)*pid), &self->shelf, *pid);
 	}
 	vec_free(&tids);
 	if (!error && !self->fds.count)

@@ -75,7 +75,7 @@ void tally_add(struct tally *tally, const struct plan *plan, const struct delta 
 
 		if (delta->words && !gap)
 			add_reading(fields, delta->words + group->first_word, group->slot_count);
-		if (gap > fields[TALLY_GAP])
+		if ((double)gap > fields[TALLY_GAP])
 			fields[TALLY_GAP] = gap;
 		uncounted |= gap && group_uses_perf(group);
 	}

@@ -170,6 +170,8 @@ enum missing group_error_reason(int error)
 		return MISSING_NO_DESCRIPTORS;
 	case ESRCH:
 		return MISSING_NOT_ATTACHED;
+	case EIO:
+		return MISSING_READ_FAILED;
 	case ENOSPC:
 	case EBUSY:
 		return MISSING_NEVER_RAN;

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "pmutop/base/memfile.h"
 #include "pmutop/base/sysfile.h"
 #include "pmutop/base/text.h"
 
@@ -98,20 +99,20 @@ static void print_unescaped(FILE *out, const char *part)
 /* Slices only arrange units, whose own names are enough. */
 static char *name_unit(const char *path)
 {
-	char *copy = xstrdup(path), *rest = copy, *name = NULL;
-	size_t size = 0;
-	FILE *out = alloc_check(open_memstream(&name, &size));
+	char *copy = xstrdup(path), *rest = copy;
+	const char *separator = "";
+	struct memfile name;
+	FILE *out = memfile_open(&name);
 
 	for (const char *part; (part = strsep(&rest, "/"));) {
 		if (!*part || (rest && text_ends_with(part, ".slice")))
 			continue;
-		if (ftell(out))
-			fputc('/', out);
+		fputs(separator, out);
+		separator = "/";
 		print_unescaped(out, part);
 	}
-	fclose(out);
 	free(copy);
-	return alloc_check(name);
+	return memfile_close(&name);
 }
 
 char *cgroup_readable_name(const char *path)

@@ -10,6 +10,7 @@
 #include "pmutop/base/clock.h"
 #include "pmutop/base/save.h"
 #include "pmutop/proc/limits.h"
+#include "pmutop/proc/privilege.h"
 #include "trace.h"
 
 enum { STATUS_CANNOT_RUN = 126, STATUS_NOT_FOUND = 127, STATUS_SIGNALLED = 128, GRACE_MS = 2000 };
@@ -37,7 +38,8 @@ _Noreturn static void run_child(const struct command *command, int gate, int rep
 	if (hold_terminal)
 		setsid();
 	limits_restore();
-	if (read(gate, &go, 1) != 1)
+	privilege_prepare_child();
+	if (write(report, "", 1) != 1 || read(gate, &go, 1) != 1)
 		_exit(1);
 	sigprocmask(SIG_SETMASK, mask, NULL);
 	execvp(command->argv[0], command->argv);
@@ -70,8 +72,16 @@ int command_fork(struct command *command, char *const *argv, const sigset_t *mas
 
 	int error = command->pid < 0 ? errno : 0;
 
+	char ready;
+
 	close(gate[0]);
 	close(report[1]);
+	/* Nothing may be attached to it while it still has our capabilities. */
+	if (!error && read(report[0], &ready, 1) != 1) {
+		error = ECHILD;
+		kill(command->pid, SIGKILL);
+		waitpid(command->pid, NULL, 0);
+	}
 	command->gate = gate[1];
 	command->report = report[0];
 	command->exited = error;
@@ -108,8 +118,11 @@ int command_release(struct command *command, struct diag *diag)
 	int error = 0;
 
 	command->released = true;
-	if (write(command->gate, "", 1) != 1 ||
-	    read(command->report, &error, sizeof error) != sizeof error)
+	if (write(command->gate, "", 1) != 1) {
+		command->released = false;
+		return diag_fail(diag, -EIO, "cannot start the command: %s", strerror(errno));
+	}
+	if (read(command->report, &error, sizeof error) != sizeof error)
 		return 0;
 	command->failed = true;
 	await(command);

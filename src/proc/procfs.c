@@ -1,10 +1,12 @@
 #include "pmutop/proc/procfs.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "library.h"
 #include "pmutop/base/clock.h"
 #include "pmutop/base/sysfile.h"
 #include "pmutop/base/text.h"
@@ -14,31 +16,35 @@ static int compare_ids(const void *a, const void *b)
 	return COMPARE(*(const pid_t *)a, *(const pid_t *)b);
 }
 
-static void list_ids(id_list *ids, const char *path)
+static bool list_ids(id_list *ids, const char *path)
 {
 	DIR *folder = opendir(path);
 
 	ids->count = 0;
 	if (!folder)
-		return;
-	for (const struct dirent *entry; (entry = readdir(folder));)
+		return errno == ENOENT || errno == ESRCH;
+	for (const struct dirent *entry; errno = 0, (entry = readdir(folder));)
 		if (entry->d_name[0] >= '1' && entry->d_name[0] <= '9')
 			vec_push(ids, (pid_t)strtol(entry->d_name, NULL, 10));
+
+	bool whole = !errno || errno == ENOENT || errno == ESRCH;
+
 	closedir(folder);
-	vec_sort(ids, compare_ids);
+	id_list_sort(ids);
+	return whole;
 }
 
-void proc_list_processes(id_list *ids)
+bool proc_list_processes(id_list *ids)
 {
-	list_ids(ids, "/proc");
+	return list_ids(ids, "/proc");
 }
 
-void proc_list_threads(id_list *ids, pid_t pid)
+bool proc_list_threads(id_list *ids, pid_t pid)
 {
 	char path[32];
 
 	snprintf(path, sizeof path, "/proc/%d/task", pid);
-	list_ids(ids, path);
+	return list_ids(ids, path);
 }
 
 static void add_children(id_list *ids, pid_t pid)
@@ -72,13 +78,18 @@ void proc_list_descendants(id_list *ids, pid_t ancestor, const id_list *but_not_
 	for (size_t i = 0; i < ids->count; i++)
 		if (!id_list_has(but_not_under, ids->items[i]))
 			add_children(ids, ids->items[i]);
-	vec_sort(ids, compare_ids);
+	id_list_sort(ids);
 	/* One that changed parents meanwhile is listed twice. */
 	for (size_t i = 0; i < ids->count; i++)
 		if ((!kept || ids->items[kept - 1] != ids->items[i]) &&
 		    !id_list_has(but_not_under, ids->items[i]))
 			ids->items[kept++] = ids->items[i];
 	ids->count = kept;
+}
+
+void id_list_sort(id_list *ids)
+{
+	vec_sort(ids, compare_ids);
 }
 
 bool id_list_has(const id_list *ids, pid_t id)
@@ -118,6 +129,44 @@ bool proc_read_thread(struct task_status *status, pid_t pid, pid_t tid)
 	status->figures[OS_USER_TIME] = fields[USER] * proc_ns_per_tick();
 	status->figures[OS_SYSTEM_TIME] = fields[SYSTEM] * proc_ns_per_tick();
 	return true;
+}
+
+bool proc_read_process(struct task_status *status, pid_t pid, bool reaped)
+{
+	struct process_record record;
+	uint64_t *figures = status->figures;
+
+	/* The libraries' escaping of names differs by version and cannot be undone. */
+	if (!library_read_process(&record, pid, reaped) || !proc_read_name(status->comm, pid))
+		return false;
+	status->ppid = record.ppid;
+	status->uid = record.uid;
+	status->start = record.start;
+	status->thread_count = record.thread_count;
+	status->zombie = (record.state == 'Z' || record.state == 'X') && record.thread_count <= 1;
+	figures[OS_MINOR_FAULTS] = record.minor_faults;
+	figures[OS_MAJOR_FAULTS] = record.major_faults;
+	figures[OS_PAGE_FAULTS] = record.minor_faults + record.major_faults;
+	figures[OS_USER_TIME] = record.user_ticks * proc_ns_per_tick();
+	figures[OS_SYSTEM_TIME] = record.system_ticks * proc_ns_per_tick();
+	return true;
+}
+
+bool proc_exists(pid_t id)
+{
+	return getpgid(id) >= 0;
+}
+
+bool proc_has_thread(pid_t pid, pid_t tid)
+{
+	return sysfile_exists("/proc/%d/task/%d", pid, tid);
+}
+
+bool proc_is_alive(pid_t pid)
+{
+	struct task_status status;
+
+	return proc_read_process(&status, pid, false) ? !status.zombie : proc_exists(pid);
 }
 
 bool proc_read_name(char name[TASK_NAME_SIZE], pid_t pid)
@@ -165,8 +214,11 @@ bool proc_thread_cpu(uint64_t *nanoseconds, pid_t pid, pid_t tid)
 	struct task_status status;
 	char text[96];
 
-	if (sysfile_read(text, sizeof text, "/proc/%d/task/%d/schedstat", pid, tid) > 0 &&
-	    strcmp(text, "0 0 0") != 0) {
+	ssize_t length = sysfile_read(text, sizeof text, "/proc/%d/task/%d/schedstat", pid, tid);
+
+	if (length < 0 && length != -ENOENT)
+		return false;
+	if (length > 0 && strcmp(text, "0 0 0") != 0) {
 		*nanoseconds = strtoull(text, NULL, 10);
 		return true;
 	}
@@ -246,5 +298,7 @@ bool proc_hides_tasks(void)
 {
 	char text[16];
 
-	return sysfile_read(text, sizeof text, "/proc/1/stat") < 0;
+	ssize_t result = sysfile_read(text, sizeof text, "/proc/1/stat");
+
+	return result == -ENOENT || result == -EPERM || result == -EACCES;
 }

@@ -4,6 +4,17 @@
 #include "formats.h"
 #include "pmutop/base/text.h"
 
+static void *allocate(size_t size)
+{
+	return xreallocarray(NULL, size, 1);
+}
+
+/* Or its parser would call a sound line damaged when memory runs out. */
+void report_set_up(void)
+{
+	json_set_alloc_funcs(allocate, free);
+}
+
 /* jansson refuses invalid UTF-8, which would drop the key. */
 json_t *out_text(const char *value)
 {

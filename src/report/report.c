@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "pmutop/base/memfile.h"
 #include "pmutop/base/save.h"
 #include "prometheus.h"
 
@@ -97,24 +98,13 @@ static int take_back(int fd, size_t written)
 	return ftruncate(fd, end - (off_t)written);
 }
 
-struct piece {
-	char *bytes;
-	size_t size;
-	FILE *stream;
-};
-
-static FILE *begin_piece(struct piece *piece)
+static int write_piece(struct report *report, struct memfile *piece, struct diag *diag)
 {
-	piece->stream = alloc_check(open_memstream(&piece->bytes, &piece->size));
-	return piece->stream;
-}
+	int error = 0;
 
-static int write_piece(struct report *report, struct piece *piece, struct diag *diag)
-{
-	int error = fclose(piece->stream) ? ENOMEM : 0;
-
+	memfile_close(piece);
 	/* A device or a FIFO cannot be emptied, and need not be. */
-	if (!error && report->path && !report->begun && ftruncate(report->fd, 0) && errno != EINVAL)
+	if (report->path && !report->begun && ftruncate(report->fd, 0) && errno != EINVAL)
 		error = errno;
 	report->begun = true;
 
@@ -131,29 +121,28 @@ static int write_piece(struct report *report, struct piece *piece, struct diag *
 /* A stream can hold the counters only once, so it gets them at the end. */
 static int expose(struct report *report, bool last, struct diag *diag)
 {
-	struct piece piece;
+	struct memfile piece;
 
 	report->begun = true;
 	if (last != (report->fd >= 0))
 		return 0;
-	exposition_print(report->exposition, begin_piece(&piece));
+	exposition_print(report->exposition, memfile_open(&piece));
 	if (last)
 		return write_piece(report, &piece, diag);
-	fclose(piece.stream);
+	memfile_close(&piece);
 
-	int error =
-		save_file(report->path, alloc_check(piece.bytes), piece.size, SAVE_REPLACE, diag);
+	int error = save_file(report->path, piece.bytes, piece.size, SAVE_REPLACE, diag);
 
 	free(piece.bytes);
 	return error ? -EIO : 0;
 }
 
 /* CSV's heading comes again only if the columns have changed. */
-static int write_heading(struct report *report, struct piece *piece, struct diag *diag)
+static int write_heading(struct report *report, struct memfile *piece, struct diag *diag)
 {
 	fflush(piece->stream);
 	if (report->csv_heading && !strcmp(report->csv_heading, piece->bytes)) {
-		rewind(piece->stream);
+		piece->size = 0;
 	} else {
 		free(report->csv_heading);
 		report->csv_heading = xstrdup(piece->bytes);
@@ -164,7 +153,7 @@ static int write_heading(struct report *report, struct piece *piece, struct diag
 int report_header(struct report *report, const struct table *table, const struct status *status,
 		  struct diag *diag)
 {
-	struct piece piece;
+	struct memfile piece;
 
 	if (report->format == FORMAT_PROMETHEUS) {
 		if (!report->exposition)
@@ -172,20 +161,20 @@ int report_header(struct report *report, const struct table *table, const struct
 		exposition_describe(report->exposition, table, status);
 		return expose(report, false, diag);
 	}
-	formats[report->format]->header(begin_piece(&piece), report, table, status);
+	formats[report->format]->header(memfile_open(&piece), report, table, status);
 	return (report->format == FORMAT_CSV ? write_heading : write_piece)(report, &piece, diag);
 }
 
 int report_tick(struct report *report, const struct table *table, const row_list *rows,
 		const struct status *status, struct diag *diag)
 {
-	struct piece piece;
+	struct memfile piece;
 
 	if (report->exposition) {
 		exposition_add_tick(report->exposition, table, rows);
 		return expose(report, false, diag);
 	}
-	formats[report->format]->tick(begin_piece(&piece), table, rows, status);
+	formats[report->format]->tick(memfile_open(&piece), table, rows, status);
 	return write_piece(report, &piece, diag);
 }
 
@@ -197,10 +186,10 @@ int report_summary(struct report *report, const struct table *table, struct diag
 	struct row total = {.tally = table->summary,
 			    .values = xcalloc(table->plan->columns.count, sizeof *total.values),
 			    .uid = NO_USER};
-	struct piece piece;
+	struct memfile piece;
 
 	tally_evaluate(total.tally, table->plan, table->summary_seconds, total.values);
-	formats[report->format]->summary(begin_piece(&piece), report, table, &total);
+	formats[report->format]->summary(memfile_open(&piece), report, table, &total);
 	free(total.values);
 	return write_piece(report, &piece, diag);
 }
@@ -208,13 +197,13 @@ int report_summary(struct report *report, const struct table *table, struct diag
 int report_findings(struct report *report, const struct findings *findings, const char *subcommand,
 		    const struct status *status, struct diag *diag)
 {
-	struct piece piece;
+	struct memfile piece;
 
 	if (report->format == FORMAT_JSON)
-		findings_print_json(begin_piece(&piece), findings, subcommand, status);
+		findings_print_json(memfile_open(&piece), findings, subcommand, status);
 	else
-		(report->format == FORMAT_CSV ? findings_print_csv
-					      : findings_print_text)(begin_piece(&piece), findings);
+		(report->format == FORMAT_CSV ? findings_print_csv : findings_print_text)(
+			memfile_open(&piece), findings);
 	return write_piece(report, &piece, diag);
 }
 

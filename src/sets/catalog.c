@@ -113,7 +113,8 @@ static void load_folder(struct catalog *catalog, const char *root, const char *s
 void catalog_load_configured(struct catalog *catalog)
 {
 	static const char *const subfolders[] = {"", "/cpus", "/sets"};
-	const char *config = secure_getenv("XDG_CONFIG_HOME"), *home = secure_getenv("HOME");
+	/* No capability that we keep opens a file that the user could not. */
+	const char *config = getenv("XDG_CONFIG_HOME"), *home = getenv("HOME");
 
 	/* A relative path would mean the current directory, which may be anyone's. */
 	if (!config || *config != '/')

@@ -9,6 +9,7 @@
  *   forks N          do them in N processes, one after another
  *   sleepers N       start N threads that never run
  *   pin              hold a general counter on CPU 0
+ *   dumpable N       0 bars its own user from tracing it
  *   deny ERRNO PROGRAM...   run a program under a seccomp filter that fails perf_event_open */
 #include <linux/filter.h>
 #include <linux/perf_event.h>
@@ -169,6 +170,8 @@ static int run_step(char **step)
 		sleep_for_ever(NULL);
 	else if (!strcmp(*step, "name"))
 		prctl(PR_SET_NAME, step[1]);
+	else if (!strcmp(*step, "dumpable"))
+		prctl(PR_SET_DUMPABLE, count);
 	else if (!strcmp(*step, "deny"))
 		deny_counters(count, step + 2);
 	else if (!strcmp(*step, "sleepers"))

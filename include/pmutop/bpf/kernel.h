@@ -7,6 +7,8 @@
 #include <bpf/bpf_core_read.h>
 #include <bpf/bpf_helpers.h>
 
+#include "pmutop/bpf/user.h"
+
 #define PF_EXITING 4
 
 /* Read whole, and the same on every 64-bit kernel. */
@@ -58,7 +60,25 @@ typedef struct {
 } atomic_t;
 
 struct cred {
-	kuid_t euid;
+	kuid_t uid, gid, euid, egid, suid, sgid;
+	struct {
+		__u64 bits;
+	} cap_permitted;
+};
+
+/* Whether a task is dumpable has been kept in each of these three. */
+struct mm_struct {
+	unsigned long flags;
+};
+
+struct mm_struct___with_bitmap {
+	struct {
+		unsigned long bits;
+	} flags;
+};
+
+struct task_exec_state {
+	enum { NOT_DUMPABLE, DUMPABLE_BY_OWNER } dumpable;
 };
 
 struct signal_struct {
@@ -79,6 +99,8 @@ struct task_struct {
 	unsigned long nvcsw, nivcsw;
 	const struct cred *real_cred;
 	char comm[16];
+	struct mm_struct *mm;
+	struct task_exec_state *exec_state;
 	struct nsproxy *nsproxy;
 	struct signal_struct *signal;
 	struct css_set *cgroups;
@@ -119,4 +141,45 @@ static __always_inline __u32 namespace_id(const struct task_struct *task, __u32 
 	struct upid upid = upid_at(pid, level);
 
 	return upid.ns == namespace ? upid.nr : 0;
+}
+
+static __always_inline void find_user(const struct task_struct *task, struct user *user)
+{
+	user->uid = BPF_CORE_READ(task, real_cred, uid.val);
+	user->gid = BPF_CORE_READ(task, real_cred, gid.val);
+}
+
+static __always_inline int is_dumpable(const struct task_struct *task)
+{
+	if (bpf_core_field_exists(task->exec_state))
+		return BPF_CORE_READ(task, exec_state, dumpable) == DUMPABLE_BY_OWNER;
+
+	const struct mm_struct *mm = BPF_CORE_READ(task, mm);
+	const struct mm_struct___with_bitmap *newer = (const void *)mm;
+	unsigned long flags = 0;
+
+	if (bpf_core_field_exists(mm->flags))
+		bpf_core_read(&flags, sizeof flags, &mm->flags);
+	else if (bpf_core_field_exists(newer->flags))
+		bpf_core_read(&flags, sizeof flags, &newer->flags);
+	/* Such kernels have forgotten it by the last moments of a task. */
+	return !mm || (flags & 3) == DUMPABLE_BY_OWNER;
+}
+
+/* ptrace(2)'s rule for a user who has no capability. */
+static __always_inline int may_trace(const struct user *user, const struct task_struct *task)
+{
+	if (!user->confined)
+		return 1;
+
+	const struct cred *cred = BPF_CORE_READ(task, real_cred);
+	__u64 capabilities = 1;
+
+	bpf_core_read(&capabilities, sizeof capabilities, &cred->cap_permitted);
+	return !capabilities && BPF_CORE_READ(cred, uid.val) == user->uid &&
+	       BPF_CORE_READ(cred, euid.val) == user->uid &&
+	       BPF_CORE_READ(cred, suid.val) == user->uid &&
+	       BPF_CORE_READ(cred, gid.val) == user->gid &&
+	       BPF_CORE_READ(cred, egid.val) == user->gid &&
+	       BPF_CORE_READ(cred, sgid.val) == user->gid && is_dumpable(task);
 }

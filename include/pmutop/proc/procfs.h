@@ -14,10 +14,11 @@ enum { TASK_NAME_SIZE = 64 };
 /* In ascending order. */
 typedef VEC(pid_t) id_list;
 
-/* Each replaces the contents of @ids. */
-void proc_list_processes(id_list *ids);
-void proc_list_threads(id_list *ids, pid_t pid);
+/* Each replaces the contents of @ids. False means that a failure left the list incomplete. */
+bool proc_list_processes(id_list *ids);
+bool proc_list_threads(id_list *ids, pid_t pid);
 void proc_list_descendants(id_list *ids, pid_t ancestor, const id_list *but_not_under);
+void id_list_sort(id_list *ids);
 bool id_list_has(const id_list *ids, pid_t id);
 
 struct task_status {
@@ -31,12 +32,16 @@ struct task_status {
 	uint64_t figures[OS_FIGURE_COUNT];
 };
 
-/* The whole process, through libproc2. With @reaped, the children that it waited for count too. */
+/* The whole process, through procps. With @reaped, the children that it waited for count too. */
 bool proc_read_process(struct task_status *status, pid_t pid, bool reaped);
-/* Releases what libproc2 keeps between those calls. */
+/* Releases what the library keeps between those calls. */
 void proc_release_reader(void);
 /* One thread; leaves .ppid, .uid and .thread_count alone. */
 bool proc_read_thread(struct task_status *status, pid_t pid, pid_t tid);
+/* These tell a task that has gone from a read that failed. A zombie exists, but is not alive. */
+bool proc_exists(pid_t id);
+bool proc_has_thread(pid_t pid, pid_t tid);
+bool proc_is_alive(pid_t pid);
 bool proc_read_name(char name[TASK_NAME_SIZE], pid_t pid);
 /* Adds one thread's context switches to @figures. */
 bool proc_add_switches(uint64_t figures[OS_FIGURE_COUNT], pid_t pid, pid_t tid);

@@ -20,6 +20,9 @@ struct report {
 	bool replanned; /* so the totals do not go back to the start */
 };
 
+/* Once, before any JSON is read or written. */
+void report_set_up(void);
+
 /* All of these return 0, or -errno and the cause; -EPIPE means that the reader has gone. */
 
 /* An existing file keeps its contents until the first write. */

@@ -135,6 +135,8 @@ static int copy_type(struct excerpt *excerpt, uint32_t id, bool named, int depth
 		return copy_type(excerpt, type->type, false, depth + 1);
 	if (btf_is_ptr(type))
 		return btf__add_ptr(excerpt->out, 0);
+	if (btf_is_enum(type))
+		return btf__add_enum(excerpt->out, "", type->size);
 	if (btf_is_int(type))
 		return btf__add_int(excerpt->out, "int", type->size, btf_int_encoding(type));
 

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include <linux/types.h>
+#include "pmutop/bpf/user.h"
 
 enum {
 	CHUNK_BYTES = 1 << 16, /* the buffer is an array of these, and no charge spans two */
@@ -70,6 +70,7 @@ struct shared {
 	__u8 roles[MAX_SLOTS], words[MAX_SLOTS]; /* for each slot; the word is that of its count */
 
 	/* Set by RUN_INTRODUCE, to describe the collector's own process. */
+	struct user user;
 	__u32 own_level, own_host_pid;
 	__u64 own_namespace, own_exec_id, root_cgroup_id;
 

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "excerpt.h"
+#include "pmutop/proc/privilege.h"
 #include "pmutop/proc/procfs.h"
 #include "switch.skel.h"
 
@@ -130,6 +131,7 @@ struct program *program_load(struct diag *diag)
 		program_free(program);
 		return NULL;
 	}
+	program_shared(program)->user.confined = privilege_is_lent();
 	program_shared(program)->cpu_count = cpu_count;
 	program_shared(program)->chunks_per_half = chunks;
 	/* A zeroed index must not look current. */

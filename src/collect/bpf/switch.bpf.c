@@ -273,15 +273,15 @@ static __always_inline __u32 find_position(const struct task_struct *task, __u32
 	return (__u32)open_charge(epoch, way);
 }
 
-static __always_inline void charge_current(struct cpu_state *cpu, const struct task_struct *task,
-					   __u32 epoch, __u64 cpu_ns)
+static __always_inline void charge_current(const struct cpu_state *cpu,
+					   const struct task_struct *task, __u32 epoch,
+					   __u64 cpu_ns)
 {
 	struct charge *charge = charge_at(find_position(task, epoch));
 
 	if (!charge)
 		return;
 	charge->cpu_ns += cpu_ns;
-	cpu->busy_ns += cpu_ns;
 	if (task->flags & PF_EXITING)
 		charge->flags |= CHARGE_THREAD_EXITED |
 				 (task->signal->live.counter ? 0 : CHARGE_PROCESS_EXITED);
@@ -289,9 +289,16 @@ static __always_inline void charge_current(struct cpu_state *cpu, const struct t
 		charge->words[word] += cpu->gained[word];
 }
 
+/* Global for the same reason. */
+__noinline int is_out_of_reach(void)
+{
+	return !may_trace(&shared.user, bpf_get_current_task_btf());
+}
+
 static __always_inline void introduce(const struct task_struct *task)
 {
 	find_namespace(task, &shared.own_level, &shared.own_namespace);
+	find_user(task, &shared.user);
 	shared.own_host_pid = task->tgid;
 	shared.own_exec_id = task->self_exec_id;
 	shared.root_cgroup_id = task->nsproxy->cgroup_ns->root_cset->dfl_cgrp->kn->id;
@@ -323,6 +330,8 @@ static __always_inline int account(struct cpu_state *cpu,
 	__u64 enabled_ns = read_counters(cpu, figures), cpu_ns = time_passed(cpu, enabled_ns);
 
 	if (task->pid)
+		cpu->busy_ns += cpu_ns;
+	if (task->pid && !(shared.user.confined && is_out_of_reach()))
 		charge_current(cpu, task, shared.epoch - (word == RUN_FLUSH), cpu_ns);
 	if (word != RUN_FLUSH)
 		return FLUSH_DONE;

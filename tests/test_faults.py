@@ -1,0 +1,123 @@
+"""One system call or allocation fails in each run. The result must be right, marked, or refused.
+
+Each test tries a seeded sample of the places; PMUTOP_FAULTS sets how many.
+"""
+import json
+import os
+import random
+import re
+import shlex
+
+import pytest
+
+from harness import BUILD, PMUTOP, TESTS, WORKLOAD, Stream, run, words
+
+pytestmark = pytest.mark.slow
+PLACES = int(os.environ.get("PMUTOP_FAULTS", 10))
+FAILURES = {"openat": "EMFILE", "read": "EIO", "pread64": "EIO", "write": "ENOSPC", "mmap": "ENOMEM",
+            "getdents64": "EIO", "perf_event_open": "EMFILE", "ioctl": "EIO", "bpf": "ENOMEM",
+            "pipe2": "EMFILE", "clone": "EAGAIN", "signalfd4": "EMFILE", "pidfd_open": "EMFILE",
+            "memfd_create": "EMFILE", "ftruncate": "EIO", "rename": "EIO", "fchmod": "EIO"}
+KEPT = TESTS / "recordings/format-1.jsonl"
+JSON = ["--format", "json", "-o", "-"]
+
+
+def failing_calls(command, folder):
+    log = folder / "calls"
+    run("strace", "-o", log, "-e", "trace=prlimit64," + ",".join(FAILURES), command)
+    # The loader's own calls end with its look at the stack's limit.
+    loading, _, running = log.read_text(errors="replace").partition("prlimit64(")
+    for call, error in FAILURES.items():
+        before, count = (len(re.findall(rf"^{call}\(", part, re.M)) for part in (loading, running))
+        for n in range(before + 1, before + count + 1):
+            yield ["strace", "-o", os.devnull, "-e", f"trace={call}", "-e",
+                   f"inject={call}:error={error}:when={n}"]
+
+
+def failing_allocations(command, folder):
+    preload = ["env", f"LD_PRELOAD={BUILD}/tests/bin/scarce.so"]
+    count = int(re.search(r"allocations: (\d+)", run(preload, "SCARCE_AT=0", command).stderr)[1])
+    return ([*preload, f"SCARCE_AT={n}"] for n in range(1, count + 1))
+
+
+@pytest.fixture(params=[failing_calls, failing_allocations], ids=["calls", "allocations"])
+def sweep(request, tmp_path):
+    def try_places(arguments, check):
+        command, faults = words(PMUTOP, arguments), []
+        check(run(command))
+        places = list(request.param(command, tmp_path))
+        for place in random.Random(1).sample(places, min(PLACES, len(places))):
+            result = run(place, command, status=None, timeout=30)
+            try:
+                assert 0 <= result.returncode < 128, f"status {result.returncode}"
+                if result.returncode:
+                    assert "pmutop: " in result.stderr, "no message"
+                else:
+                    check(result)
+            except (AssertionError, LookupError, ValueError) as error:
+                faults.append(f"{shlex.join(place[-1:])}: {error!r:.200} {result.stderr:.200}")
+        assert not faults, "\n".join(faults)
+
+    return try_places
+
+
+def measured(row, event):
+    """The count, unless it is marked as missing or as an estimate."""
+    return None if row["estimated"] else row["counts"][event]
+
+
+def test_a_launched_command(sweep, collector):
+    def check(result):
+        count = measured(Stream(result.stdout).total, "page-faults")
+        assert count is None or 2000 <= count < 2300
+
+    sweep([collector, JSON, "-e", "page-faults", "--", WORKLOAD, "threads", 2, "faults", 1000], check)
+
+
+@pytest.mark.parametrize("rows", [[], ["-H"]], ids=["processes", "threads"])
+def test_a_running_process(sweep, workload, collector, rows):
+    def check(result):
+        stream = Stream(result.stdout)
+        assert len(stream.ticks) == 3 and not stream.rows(exited=True)
+        for row in stream.rows(comm="steady"):
+            faults, naps = measured(row, "page-faults"), measured(row, "voluntary-switches")
+            assert faults is None or naps is None or faults == pytest.approx(10 * naps, rel=0.5, abs=20)
+            assert row["cpu_seconds"] or not faults
+
+    target = workload("name", "steady", "ready", "threads", 1, "forever", "faults", 10, "sleep", 1)
+    sweep([collector, rows, JSON, "-e", "page-faults,voluntary-switches", "-p", target.pid, "-n", 3,
+           "-d", "0.04"], check)
+
+
+@pytest.mark.parametrize("form", ["json", "csv", "text", "prometheus"])
+def test_a_replay(sweep, tmp_path, form):
+    def check(result):
+        assert (tmp_path / "out").read_text() == whole
+        (tmp_path / "out").unlink()
+
+    arguments = ["replay", KEPT, "--by", "command", "--format", form]
+    whole = run(PMUTOP, arguments).stdout
+    sweep([arguments, "-o", tmp_path / "out"], check)
+
+
+def test_a_set_file_and_a_recording(sweep, tmp_path):
+    def check(result):
+        total = Stream((tmp_path / "r").read_text()).total
+        assert total["metrics"]["three"] in (3, None) and json.loads(result.stdout.split("\n")[0])
+
+    (tmp_path / "s.ini").write_text("[set]\r\ncommon = no\r\n[events]\r\nf = page-faults\r\n"
+                                    "[column three]\r\nformula = (f + 2 * f) / f\r\n")
+    sweep(["-s", tmp_path / "s.ini", JSON, "--record", tmp_path / "r", "--overwrite", "--", WORKLOAD],
+          check)
+
+
+@pytest.mark.root
+@pytest.mark.parametrize("probe, name", [(["syscalls"], "clock_nanosleep"),
+                                         (["calls", "-f", "usleep"], "usleep")], ids=["syscalls", "calls"])
+def test_probes(sweep, probe, name):
+    def check(result):
+        summary = Stream(result.stdout).summary
+        counts = {row["name"]: row["count"] for row in summary["rows"]}
+        assert counts.get(name) == 3 or "may be low" in " ".join(summary["notes"])
+
+    sweep([probe, JSON, "--", WORKLOAD, "relay", 3, "sleep", 1], check)
