@@ -8,26 +8,7 @@ LIBRARIES_USED = $(NCURSES_LIBS) $(LIBPROC_LIBS) $(INIH_LIBS) $(JANSSON_LIBS) $(
 
 bin_PROGRAMS = pmutop
 pmutop_LDADD = libpmutop.a $(LIBRARIES_USED)
-pmutop_SOURCES = \
-	src/app/choice.c \
-	src/app/doctor.c \
-	src/app/host.c \
-	src/app/inside.c \
-	src/app/inspect.c \
-	src/app/kernels.c \
-	src/app/list.c \
-	src/app/loop.c \
-	src/app/main.c \
-	src/app/monitor.c \
-	src/app/notices.c \
-	src/app/options.c \
-	src/app/player.c \
-	src/app/recorder.c \
-	src/app/reel.c \
-	src/app/replay.c \
-	src/app/self_test.c \
-	src/app/signals.c \
-	src/app/stored.c
+pmutop_SOURCES = src/app/main.c
 
 noinst_LIBRARIES = libpmutop.a
 nodist_libpmutop_a_SOURCES = generated/builtin.c
@@ -116,7 +97,26 @@ libpmutop_a_SOURCES = \
 	src/ui/prompt.c \
 	src/ui/rows.c \
 	src/ui/terminal.c \
-	src/ui/theme.c
+	src/ui/theme.c \
+	src/app/choice.c \
+	src/app/doctor.c \
+	src/app/host.c \
+	src/app/inside.c \
+	src/app/inspect.c \
+	src/app/kernels.c \
+	src/app/list.c \
+	src/app/loop.c \
+	src/app/monitor.c \
+	src/app/notices.c \
+	src/app/options.c \
+	src/app/player.c \
+	src/app/recorder.c \
+	src/app/reel.c \
+	src/app/replay.c \
+	src/app/run.c \
+	src/app/self_test.c \
+	src/app/signals.c \
+	src/app/stored.c
 
 CLEANFILES = generated/builtin.c
 
@@ -179,6 +179,22 @@ libdw_sources = src/inspect/callgrind.c src/inspect/calls.c src/inspect/decode.c
 
 dist_man_MANS = man/pmutop.1
 dist_pkgdata_DATA = data/prometheus/pmutop.service data/prometheus/rules.yml
+dist_doc_DATA = README.md
+pagesdir = $(docdir)/docs
+dist_pages_DATA = $(wildcard $(srcdir)/docs/*)
+
+# Each shell wants another name for its file.
+bash_completion = $(DESTDIR)$(datadir)/bash-completion/completions/pmutop
+zsh_completion = $(DESTDIR)$(ZSH_COMPLETIONS)/_pmutop
+fish_completion = $(DESTDIR)$(datadir)/fish/vendor_completions.d/pmutop.fish
+
+install-data-local:
+	$(INSTALL_DATA) -D $(srcdir)/data/completions/pmutop.bash '$(bash_completion)'
+	$(INSTALL_DATA) -D $(srcdir)/data/completions/pmutop.zsh '$(zsh_completion)'
+	$(INSTALL_DATA) -D $(srcdir)/data/completions/pmutop.fish '$(fish_completion)'
+
+uninstall-local:
+	rm -f '$(bash_completion)' '$(zsh_completion)' '$(fish_completion)'
 
 check_PROGRAMS = tests/bin/workload tests/bin/crowd tests/bin/subject tests/bin/scarce.so
 tests_bin_scarce_so_SOURCES = tests/programs/scarce.c
@@ -209,13 +225,21 @@ tests_bin_unit_SOURCES = \
 	tests/unit/verdict.c
 endif
 
-.PHONY: programs bench
+FUZZERS = $(addprefix tests/bin/fuzz-,events formula data_file recording callgrind)
+CLEANFILES += $(FUZZERS)
+
+tests/bin/fuzz-%: $(srcdir)/tests/fuzz/%.c $(srcdir)/tests/fuzz/fuzz.h libpmutop.a
+	$(AM_V_CCLD)$(MKDIR_P) tests/bin && $(COMPILE) -fsanitize=fuzzer -o $@ $< $(pmutop_LDADD) $(LIBS)
+
+.PHONY: programs fuzzers bench
 programs: $(bin_PROGRAMS) $(check_PROGRAMS)
+
+fuzzers: $(FUZZERS)
 
 bench: programs
 	$(srcdir)/tests/bench/run $(abs_builddir)
 
-EXTRA_DIST = LICENSE README.md data docs scripts tests/bench tests/facts tests/recordings tests/rigs \
-	$(wildcard $(srcdir)/tests/*.py $(srcdir)/tests/*.ini $(srcdir)/tests/unit/*.h) \
-	include $(wildcard $(srcdir)/src/*/*.h $(srcdir)/src/*/*/*.h) src/collect/bpf/switch.bpf.c \
-	src/inspect/probes.bpf.c
+EXTRA_DIST = LICENSE data debian include scripts tests/bench tests/facts tests/fuzz \
+	tests/portability tests/programs/loop.S tests/recordings tests/rigs \
+	$(wildcard $(addprefix $(srcdir)/,tests/*.py tests/*.ini tests/unit/*.h src/*/*.h src/*/*/*.h)) \
+	src/collect/bpf/switch.bpf.c src/inspect/probes.bpf.c

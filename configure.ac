@@ -16,12 +16,10 @@ PKG_PROG_PKG_CONFIG
 dnl NEED(VARIABLE, MODULE, DEBIAN-PACKAGE)
 AC_DEFUN([NEED], [PKG_CHECK_MODULES([$1], [$2], [], [AC_MSG_ERROR([$2 is missing; on Debian or Ubuntu install $3])])])
 NEED([NCURSES], [ncursesw], [libncurses-dev])
-have_libproc2=yes
-PKG_CHECK_MODULES([LIBPROC], [libproc2], [], [
-	have_libproc2=no
-	PKG_CHECK_MODULES([LIBPROC], [libprocps >= 3.3], [],
-		[AC_MSG_ERROR([procps's library is missing; on Debian or Ubuntu install libproc2-dev or libprocps-dev])])
-])
+AC_ARG_WITH([libprocps], [AS_HELP_STRING([--with-libprocps], [use procps 3.3 even if 4 is there])])
+have_libproc2=no
+AS_IF([test "$with_libprocps" != yes], [PKG_CHECK_MODULES([LIBPROC], [libproc2], [have_libproc2=yes], [:])])
+AS_IF([test "$have_libproc2" = no], [NEED([LIBPROC], [libprocps], [libproc2-dev, or else libprocps-dev])])
 AM_CONDITIONAL([HAVE_LIBPROC2], [test "$have_libproc2" = yes])
 NEED([INIH], [inih], [libinih-dev])
 NEED([JANSSON], [jansson], [libjansson-dev])
@@ -63,6 +61,10 @@ AS_IF([test "$with_zydis" != no && test "$have_libdw" = yes], [
 AS_IF([test "$with_zydis" = yes && test "$have_zydis" = no], [AC_MSG_ERROR([decoding needs x86-64, libdw and Zydis 4 (libzydis-dev)])])
 AS_IF([test "$have_zydis" = yes], [AC_DEFINE([HAVE_ZYDIS], [1], [Instructions can be decoded.])])
 
+AC_ARG_WITH([zsh-completions], [AS_HELP_STRING([--with-zsh-completions=DIR], [where zsh looks for them])],
+	[], [with_zsh_completions='${datadir}/zsh/site-functions'])
+AC_SUBST([ZSH_COMPLETIONS], [$with_zsh_completions])
+
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
 WARNINGS="-Wall -Wextra -Wconversion -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototypes"
 AS_IF([test "$enable_werror" = yes], [WARNINGS="$WARNINGS -Werror"])
@@ -85,8 +87,8 @@ AS_IF([test "$enable_hardening" != no], [
 	TRY_FLAGS([HARDENING_CFLAGS], [-Wformat -Werror=format-security])
 	TRY_FLAGS([HARDENING_CFLAGS], [-fstack-protector-strong])
 	TRY_FLAGS([HARDENING_CFLAGS], [-fstack-clash-protection])
-	TRY_FLAGS([HARDENING_CFLAGS], [-fcf-protection])
-	TRY_FLAGS([HARDENING_CFLAGS], [-mbranch-protection=standard])
+	AC_CHECK_DECL([__aarch64__], [TRY_FLAGS([HARDENING_CFLAGS], [-mbranch-protection=standard])],
+		[TRY_FLAGS([HARDENING_CFLAGS], [-fcf-protection])])
 	TRY_FLAGS([HARDENING_CFLAGS], [-fPIE])
 	TRY_FLAGS([HARDENING_LDFLAGS], [-fPIE -pie])
 	TRY_FLAGS([HARDENING_LDFLAGS], [[-Wl,-z,relro,-z,now]])

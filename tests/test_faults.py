@@ -2,11 +2,11 @@
 
 Each test tries a seeded sample of the places; PMUTOP_FAULTS sets how many.
 """
+import itertools
 import json
 import os
 import random
 import re
-import shlex
 
 import pytest
 
@@ -29,15 +29,23 @@ def failing_calls(command, folder):
     loading, _, running = log.read_text(errors="replace").partition("prlimit64(")
     for call, error in FAILURES.items():
         before, count = (len(re.findall(rf"^{call}\(", part, re.M)) for part in (loading, running))
-        for n in range(before + 1, before + count + 1):
-            yield ["strace", "-o", os.devnull, "-e", f"trace={call}", "-e",
-                   f"inject={call}:error={error}:when={n}"]
+        yield [["strace", "-o", os.devnull, "-e", f"trace={call}", "-e",
+                f"inject={call}:error={error}:when={n}"]
+               for n in range(before + 1, before + count + 1)]
 
 
 def failing_allocations(command, folder):
     preload = ["env", f"LD_PRELOAD={BUILD}/tests/bin/scarce.so"]
     count = int(re.search(r"allocations: (\d+)", run(preload, "SCARCE_AT=0", command).stderr)[1])
-    return ([*preload, f"SCARCE_AT={n}"] for n in range(1, count + 1))
+    places = [[*preload, f"SCARCE_AT={n}"] for n in range(1, count + 1)]
+    # The first few thousand all read the built-in files.
+    return [places[:4000], places[4000:-500], places[-500:]]
+
+
+def take_in_turn(kinds):
+    chance = random.Random(1)
+    rounds = itertools.zip_longest(*(chance.sample(kind, len(kind)) for kind in kinds))
+    return list(filter(None, itertools.chain(*rounds)))[:PLACES]
 
 
 @pytest.fixture(params=[failing_calls, failing_allocations], ids=["calls", "allocations"])
@@ -45,17 +53,18 @@ def sweep(request, tmp_path):
     def try_places(arguments, check):
         command, faults = words(PMUTOP, arguments), []
         check(run(command))
-        places = list(request.param(command, tmp_path))
-        for place in random.Random(1).sample(places, min(PLACES, len(places))):
-            result = run(place, command, status=None, timeout=30)
+        for place in take_in_turn(request.param(command, tmp_path)):
+            result = run(place, command, status=None, timeout=10)
+            if "nss_database.c" in result.stderr:  # glibc's own assertion, in getpwuid()
+                continue
             try:
                 assert 0 <= result.returncode < 128, f"status {result.returncode}"
                 if result.returncode:
-                    assert "pmutop: " in result.stderr, "no message"
+                    assert re.search("pmutop: |Out of memory", result.stderr), "no message"
                 else:
                     check(result)
             except (AssertionError, LookupError, ValueError) as error:
-                faults.append(f"{shlex.join(place[-1:])}: {error!r:.200} {result.stderr:.200}")
+                faults.append(f"{place[-1]}: {error!r:.100} {result.stderr[-100:]!r}")
         assert not faults, "\n".join(faults)
 
     return try_places

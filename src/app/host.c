@@ -1,4 +1,5 @@
 #include "host.h"
+#include "pmutop/base/sysfile.h"
 
 int host_load(struct host *host, const struct options *options, struct diag *diag)
 {
@@ -20,6 +21,9 @@ int host_load(struct host *host, const struct options *options, struct diag *dia
 		access_probe(&host->access, &host->machine);
 		host->machine.any_thread = host->access.whole_cpus;
 	}
+	/* A file that was missed would make this pass for another machine. */
+	if (!error)
+		error = sysfile_check(diag);
 	if (!error)
 		error = catalog_apply(&host->catalog, &host->machine, diag);
 	if (!error && options->set)

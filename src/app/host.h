@@ -11,7 +11,7 @@ struct host {
 	int chosen_set; /* by -s or -e, or -1 */
 };
 
-/* Returns 0, or -EINVAL for a bad file or name. Either way it needs host_free(). */
+/* Returns 0, -EINVAL for a bad file or name, or -EIO. Either way it needs host_free(). */
 int host_load(struct host *host, const struct options *options, struct diag *diag);
 void host_free(struct host *host);
 

@@ -164,6 +164,7 @@ int run_inspection(const struct options *options, const struct host *host)
 
 		status = self.command.failed ? status : own;
 	}
+	report_free(&self.report);
 	vec_free(&self.pids);
 	vec_free(&self.scope.pids);
 	vec_free(&self.scope.names);

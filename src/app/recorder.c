@@ -97,6 +97,7 @@ void recorder_free(struct recorder *recorder)
 {
 	if (recorder->created && !recorder->report.begun)
 		unlink(recorder->report.path);
+	report_free(&recorder->report);
 	table_free(&recorder->table);
 	vec_free(&recorder->rows);
 }

@@ -288,6 +288,8 @@ int run_replay(const struct options *options, const struct host *host)
 	table_free(&replay.table);
 	recorded_tick_free(&replay.tick);
 	recorded_header_free(replay.header);
+	if (replay.lines.fd > STDIN_FILENO)
+		close(replay.lines.fd);
 	free(replay.lines.buffer);
 	vec_free(&replay.scope.pids);
 	vec_free(&replay.scope.names);

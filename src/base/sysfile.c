@@ -17,20 +17,35 @@
 	vsnprintf(name, sizeof(name), format, arguments);                                          \
 	va_end(arguments)
 
+static struct diag trouble;
+
+/* Returns -errno. Being absent or closed to us is an answer, but these errors are not. */
+static int note_failure(int error, const char *path)
+{
+	if (error == EMFILE || error == ENFILE || error == ENOMEM || error == EIO)
+		diag_set(&trouble, "cannot read %.500s: %s", path, strerror(error));
+	return -error;
+}
+
+int sysfile_check(struct diag *diag)
+{
+	return *trouble.text ? diag_fail(diag, -EIO, "%s", trouble.text) : 0;
+}
+
 static ssize_t read_small(char *buffer, size_t size, const char *path)
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
 
 	buffer[0] = '\0';
 	if (fd < 0)
-		return -errno;
+		return note_failure(errno, path);
 
 	ssize_t length = read(fd, buffer, size - 1);
 	int error = errno;
 
 	close(fd);
 	if (length < 0)
-		return -error;
+		return note_failure(error, path);
 	if (length && buffer[length - 1] == '\n')
 		length--;
 	buffer[length] = '\0';
@@ -74,12 +89,12 @@ name_list sysfile_list(struct arena *arena, const char *path, ...)
 
 	DIR *folder = opendir(full);
 
-	if (!folder)
-		return names;
-	for (const struct dirent *entry; (entry = readdir(folder));)
+	for (const struct dirent *entry; folder && (errno = 0, entry = readdir(folder));)
 		if (entry->d_name[0] != '.')
 			vec_push(&names, arena_strdup(arena, entry->d_name));
-	closedir(folder);
+	note_failure(errno, full);
+	if (folder)
+		closedir(folder);
 	vec_sort(&names, compare_names);
 	return names;
 }

@@ -211,13 +211,17 @@ int report_close(struct report *report, struct diag *diag)
 {
 	int error = report->exposition ? expose(report, true, diag) : 0;
 
-	return !error && report->path && report->fd >= 0 && close(report->fd)
-		       ? fail(report, errno, diag)
-		       : error;
+	if (error || !report->path || report->fd < 0)
+		return error;
+	error = close(report->fd) ? fail(report, errno, diag) : 0;
+	report->fd = -1;
+	return error;
 }
 
 void report_free(struct report *report)
 {
+	if (report->path && report->fd >= 0)
+		close(report->fd);
 	exposition_free(report->exposition);
 	free(report->csv_heading);
 }

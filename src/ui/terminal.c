@@ -21,7 +21,7 @@ static const int fatal_signals[] = {SIGSEGV, SIGBUS, SIGFPE,  SIGILL,  SIGABRT, 
 static struct {
 	SCREEN *screen;
 	FILE *input;
-	bool has_keys, decodes_mouse;
+	bool has_keys, decodes_mouse, abandoned;
 	struct termios modes;
 	char farewell[256]; /* what undoes our settings, ready for a signal handler */
 	struct sigaction earlier[ARRAY_SIZE(fatal_signals)];
@@ -32,6 +32,14 @@ static void restore_by_hand(void)
 	tcsetattr(STDOUT_FILENO, TCSANOW, &terminal.modes);
 	if (write(STDOUT_FILENO, terminal.farewell, strlen(terminal.farewell)) < 0)
 		return;
+}
+
+/* For an exit from deep in the code, ours or a library's. */
+static void restore_once(void)
+{
+	if (terminal.screen && !terminal.abandoned)
+		restore_by_hand();
+	terminal.abandoned = true;
 }
 
 static void restore_handlers(void)
@@ -77,7 +85,8 @@ static void prepare_for_crashes(void)
 		if (terminal.earlier[i].sa_handler != SIG_IGN)
 			signal(fatal_signals[i], die_cleanly);
 	}
-	alloc_on_failure(restore_by_hand);
+	alloc_on_failure(restore_once);
+	atexit(restore_once);
 }
 
 static void do_nothing(int signal)
@@ -184,7 +193,6 @@ bool terminal_open(void)
 
 void terminal_close(void)
 {
-	alloc_on_failure(NULL);
 	restore_handlers();
 	endwin();
 	switch_reports('l');

@@ -7,7 +7,7 @@
 #define PRINTF_LIKE(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
 #define NEVER_NULL __attribute__((returns_nonnull))
 
-/* @hook runs before that exit, to hand the terminal back. NULL removes it. */
+/* @hook runs before that exit, to hand the terminal back. */
 void alloc_on_failure(void (*hook)(void));
 /* Passes @memory through, or exits if a library's allocation gave NULL. */
 NEVER_NULL void *alloc_check(void *memory);

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-#include "pmutop/base/alloc.h"
+#include "pmutop/base/diag.h"
 #include "pmutop/base/vec.h"
 
 /* Reads at most @size - 1 bytes, less one final newline. Returns the length, or -errno and "". */
@@ -18,6 +18,9 @@ typedef VEC(const char *) name_list;
 /* The folder's entries in byte order, without dot files. The names live in @arena, and the caller
  * frees the list. A folder that cannot be read is empty. */
 PRINTF_LIKE(2, 3) name_list sysfile_list(struct arena *arena, const char *path, ...);
+
+/* Returns -EIO if any of these has ever failed for lack of a resource, and not of the file. */
+int sysfile_check(struct diag *diag);
 
 /* The text after the colon on the line of @text that starts with @label, or NULL. */
 const char *sysfile_field(const char *text, const char *label);

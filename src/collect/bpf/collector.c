@@ -315,6 +315,14 @@ static void sample_bpf(struct collector *collector, const struct sink *sink, str
 	self->spent_ns = spent_ns;
 }
 
+/* A CPU's first reading has nothing to be compared with, and may come just after a change of
+ * halves. So it takes two discarded samples to be rid of it. */
+static uint64_t prepare_bpf(struct collector *collector)
+{
+	sample_bpf(collector, &discarding_sink, &(struct sample){.seconds = 1});
+	return 0;
+}
+
 static void stop_bpf(struct collector *collector)
 {
 	struct bpf_collector *self = (struct bpf_collector *)collector;
@@ -366,7 +374,7 @@ bool collector_bpf_seems_usable(const struct access *access, struct diag *diag)
 struct collector *collector_new_bpf(const struct scope *scope, const struct access *access,
 				    struct diag *diag)
 {
-	static const struct collector_ops ops = {"bpf",	     true,     start_bpf, NULL,
+	static const struct collector_ops ops = {"bpf",	     true,     start_bpf, prepare_bpf,
 						 sample_bpf, stop_bpf, rest_bpf,  destroy_bpf};
 	struct program *program =
 		collector_bpf_seems_usable(access, diag) ? program_load(diag) : NULL;

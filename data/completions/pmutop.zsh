@@ -1,0 +1,52 @@
+#compdef pmutop
+
+# Offers the lines of "pmutop list $1" that the sed expression $2 picks.
+_pmutop_listed() {
+	local -a names=(${(fu)"$($words[1] list $1 2>/dev/null | sed -n $2)"})
+	compset -P '*,'
+	compadd -a names
+}
+_pmutop_sets() { _pmutop_listed sets 's/^[0-9 ][0-9]* \([^ :]*\):.*/\1/p' || _files -g '*.ini' }
+_pmutop_columns() { _pmutop_listed sets 's/^  \([a-z][a-z0-9_]*\)  .*/\1/p' }
+_pmutop_events() { _pmutop_listed events 's/^  \([^ ]*\) .*/\1/p' }
+
+local dashes=${words[(i)--]}
+if ((dashes < CURRENT)); then
+	shift $dashes words
+	((CURRENT -= dashes))
+	_normal
+	return
+fi
+
+local operand=_files
+((${words[(I)list]})) && operand='(sets events keys)'
+
+_arguments -s \
+	'*'{-p,--pid=}'[watch these processes]:process:_pids' \
+	{-u,--user=}"[watch this user's processes]:user:_users" \
+	{-H,--threads}'[a row for each thread]' \
+	{-i,--idle}'[show idle rows too]' \
+	'--by=[what a row is]:kind:(process thread cgroup user command)' \
+	{-s,--set=}'[the event set]:set:_pmutop_sets' \
+	'*'{-e,--events=}'[count these events]:event:_pmutop_events' \
+	{-d,--delay=}'[time between ticks]:seconds:' \
+	{-n,--iterations=}'[stop after so many ticks]:ticks:' \
+	'--mode=[count kernel mode too, or not]:mode:(all user)' \
+	'--sort=[sort by this column]:column:_pmutop_columns' \
+	{-b,--batch}'[print each tick]' \
+	'--format=[the batch format]:format:(text csv json prometheus)' \
+	{-o,--output=}'[write the batch output here]:file:_files' \
+	'--record=[also write the JSON stream here]:file:_files' \
+	'--overwrite[let --record replace a file]' \
+	'--max-series=[most Prometheus series]:number:' \
+	'--collector=[how to count]:collector:(auto task bpf)' \
+	'*--cpu-file=[read this CPU file too]:file:_files' \
+	'--cpu-id=[describe another CPU]:id:' \
+	'--self-test[check the counters against known answers]' \
+	'--exact[count every instruction]' \
+	'*'{-f,--function=}'[the functions to count]:globs:' \
+	'--time[time calls too]' \
+	{-h,--help}'[print the help]' \
+	{-V,--version}'[print the version]' \
+	'1:subcommand:(list doctor replay opcodes calls syscalls)' \
+	"2:operand:$operand"

@@ -1,0 +1,21 @@
+/* callgrind's dumps, through to the listings. */
+#include "../../src/inspect/callgrind.h"
+#include "fuzz.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+	static struct shelf shelf;
+	FILE *dump = size ? fmemopen((void *)bytes, size, "r") : NULL;
+	struct findings findings = {0};
+	struct mix mix = {0};
+
+	if (!dump)
+		return 0;
+	callgrind_read(dump, &mix, &shelf);
+	require(mix.decoded <= mix.total);
+	mix_report(&mix, &findings, 1, FIGURE(COUNT) | FIGURE(PERCENT));
+	findings_free(&findings);
+	mix_free(&mix);
+	fclose(dump);
+	return 0;
+}

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <stdint.h>
+#include <stdlib.h>
+
+#include "pmutop/sets/plan.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
+
+static inline void require(bool condition)
+{
+	if (!condition)
+		abort();
+}
+
+/* The built-in files, applied to a hybrid chip so that every path of the planner is in reach. */
+struct world {
+	struct catalog catalog;
+	struct machine machine;
+};
+
+static inline void world_load(struct world *world)
+{
+	struct diag diag;
+
+	require(!catalog_load_builtin(&world->catalog, &diag) &&
+		!machine_describe(&world->machine, "GenuineIntel-6-97-2", &diag));
+}
+
+static inline struct world *shared_world(void)
+{
+	static struct world world;
+	struct diag diag;
+
+	if (!world.catalog.common) {
+		world_load(&world);
+		require(!catalog_apply(&world.catalog, &world.machine, &diag));
+	}
+	return &world;
+}
+
+static inline int fits_four_counters(const struct event_code *events, size_t count,
+				     const struct core_kind *kind, enum count_mode mode)
+{
+	(void)events, (void)kind, (void)mode;
+	return count > 4 ? -1 : 0;
+}
+
+/* Either it plans, with every slot in a group, or it says why not. */
+static inline void try_to_plan(const struct world *world, const struct set *set)
+{
+	const struct plan_request request = {.catalog = &world->catalog,
+					     .machine = &world->machine,
+					     .mode = MODE_ALL,
+					     .prove = fits_four_counters};
+	struct diag diag = {""};
+	struct plan *plan;
+
+	if (plan_build(&plan, set, &request, &diag)) {
+		require(*diag.text);
+		return;
+	}
+	vec_each(slot, &plan->slots)
+		require(slot->group < plan->groups.count);
+	vec_each(column, &plan->columns)
+		if (!column->missing)
+			plan_expand_formula(plan, column, true, &plan->arena);
+	plan_free(plan);
+}
