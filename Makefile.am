@@ -240,6 +240,7 @@ bench: programs
 	$(srcdir)/tests/bench/run $(abs_builddir)
 
 EXTRA_DIST = LICENSE data debian include scripts tests/bench tests/facts tests/fuzz \
-	tests/portability tests/programs/loop.S tests/recordings tests/rigs \
+	tests/coverage tests/packaging tests/portability \
+	tests/programs/loop.S tests/recordings tests/rigs \
 	$(wildcard $(addprefix $(srcdir)/,tests/*.py tests/*.ini tests/unit/*.h src/*/*.h src/*/*/*.h)) \
 	src/collect/bpf/switch.bpf.c src/inspect/probes.bpf.c

@@ -8,10 +8,11 @@ from harness import BUILD, ROOT, pmutop
 
 pytestmark = pytest.mark.slow
 SHIPPED = ROOT / "data/completions"
-TYPED = {"--coll": "--collector", "--by cg": "--by cgroup", "-s top": "-s topdown", "doc": "doctor",
-         "--sort cpu_pe": "--sort cpu_percent", "list ke": "list keys", "--format=pro": "=prometheus",
-         "-e cs,alignment-f": "cs,alignment-faults", "replay ni": "replay night.jsonl",
-         "-b -- whoam": "-- whoami"}
+TYPED = {
+    "--coll": "--collector", "--by cg": "--by cgroup", "-s top": "-s topdown", "doc": "doctor",
+    "--sort cpu_pe": "--sort cpu_percent", "list ke": "list keys", "--format=pro": "=prometheus",
+    "-e cs,alignment-f": "cs,alignment-faults", "replay ni": "replay night.jsonl",
+    "-b -- whoam": "-- whoami"}
 
 
 @pytest.fixture(params=["bash", "zsh", "fish"])
@@ -21,7 +22,7 @@ def shell(request, terminal, tmp_path):
         "bash": (["bash", "--norc"],
                  f". /usr/share/bash-completion/bash_completion; . {SHIPPED}/pmutop.bash"),
         "zsh": (["zsh", "-f"], f"fpath+={tmp_path}; autoload compinit; compinit -uD"),
-        "fish": (["fish", "-N"], f"set fish_autosuggestion_enabled 0; source {SHIPPED}/pmutop.fish"),
+        "fish": (["fish", "-N"], f"set fish_autosuggestion_enabled 0; . {SHIPPED}/pmutop.fish"),
     }[request.param]
     screen = terminal("sh", "-c", 'exec "$@" 2>&1', "sh", command, size=(200, 24),
                       env=[f"PATH={BUILD}:{os.environ['PATH']}", f"HOME={tmp_path}"])

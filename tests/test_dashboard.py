@@ -186,7 +186,7 @@ def test_without_cursor_addressing_it_prints_text(terminal, env):
 
 @pytest.mark.parametrize("ending, status", [
     ("q", 0), ("F10", 0), ("C-c", 0), (signal.SIGTERM, 0), (signal.SIGABRT, 134),
-    (signal.SIGQUIT, 131)])
+    (signal.SIGQUIT, 131), (signal.SIGUSR1, 138)])
 def test_the_terminal_is_restored(dashboard, ending, status):
     if isinstance(ending, str):
         dashboard.press(ending)
@@ -256,3 +256,14 @@ def test_a_thousand_switches_amid_churn_leave_descriptors_and_memory_flat(termin
     screen.expect("churning")
     before, after = switch_and_measure(100), switch_and_measure(1000)
     assert after[0] == before[0] and after[1] < before[1] + 300
+
+
+@pytest.mark.standin
+def test_every_set_opens_with_figures(terminal, collector):
+    screen = terminal(SKYLAKE, PMUTOP, collector, FAST, "--", "fire", "-r", 0, "-s", 2000, "0:1=30",
+                      "0:0=20", size=(160, 24))
+    for key, name in enumerate("overview cache branch tlb ports flops topdown".split(), 1):
+        screen.press(str(key))
+        screen.expect(rf"\[{key} {name}\](.|\n)* 1\.50 .* fire")
+    screen.press("8")
+    screen.expect(r"\[8 os\](.|\n)*FAULT/s(.|\n)* fire")

@@ -14,10 +14,11 @@ from harness import BUILD, PMUTOP, TESTS, WORKLOAD, Stream, run, words
 
 pytestmark = pytest.mark.slow
 PLACES = int(os.environ.get("PMUTOP_FAULTS", 10))
-FAILURES = {"openat": "EMFILE", "read": "EIO", "pread64": "EIO", "write": "ENOSPC", "mmap": "ENOMEM",
-            "getdents64": "EIO", "perf_event_open": "EMFILE", "ioctl": "EIO", "bpf": "ENOMEM",
-            "pipe2": "EMFILE", "clone": "EAGAIN", "signalfd4": "EMFILE", "pidfd_open": "EMFILE",
-            "memfd_create": "EMFILE", "ftruncate": "EIO", "rename": "EIO", "fchmod": "EIO"}
+FAILURES = {
+    "openat": "EMFILE", "read": "EIO", "pread64": "EIO", "write": "ENOSPC", "mmap": "ENOMEM",
+    "getdents64": "EIO", "perf_event_open": "EMFILE", "ioctl": "EIO", "bpf": "ENOMEM",
+    "pipe2": "EMFILE", "clone": "EAGAIN", "signalfd4": "EMFILE", "pidfd_open": "EMFILE",
+    "memfd_create": "EMFILE", "ftruncate": "EIO", "rename": "EIO", "fchmod": "EIO"}
 KEPT = TESTS / "recordings/format-1.jsonl"
 JSON = ["--format", "json", "-o", "-"]
 
@@ -80,7 +81,8 @@ def test_a_launched_command(sweep, collector):
         count = measured(Stream(result.stdout).total, "page-faults")
         assert count is None or 2000 <= count < 2300
 
-    sweep([collector, JSON, "-e", "page-faults", "--", WORKLOAD, "threads", 2, "faults", 1000], check)
+    sweep([collector, JSON, "-e", "page-faults", "--", WORKLOAD, "threads", 2, "faults", 1000],
+          check)
 
 
 @pytest.mark.parametrize("rows", [[], ["-H"]], ids=["processes", "threads"])
@@ -90,7 +92,8 @@ def test_a_running_process(sweep, workload, collector, rows):
         assert len(stream.ticks) == 3 and not stream.rows(exited=True)
         for row in stream.rows(comm="steady"):
             faults, naps = measured(row, "page-faults"), measured(row, "voluntary-switches")
-            assert faults is None or naps is None or faults == pytest.approx(10 * naps, rel=0.5, abs=20)
+            if None not in (faults, naps):
+                assert faults == pytest.approx(10 * naps, rel=0.5, abs=20)
             assert row["cpu_seconds"] or not faults
 
     target = workload("name", "steady", "ready", "threads", 1, "forever", "faults", 10, "sleep", 1)
@@ -116,13 +119,17 @@ def test_a_set_file_and_a_recording(sweep, tmp_path):
 
     (tmp_path / "s.ini").write_text("[set]\r\ncommon = no\r\n[events]\r\nf = page-faults\r\n"
                                     "[column three]\r\nformula = (f + 2 * f) / f\r\n")
-    sweep(["-s", tmp_path / "s.ini", JSON, "--record", tmp_path / "r", "--overwrite", "--", WORKLOAD],
-          check)
+    sweep(["-s", tmp_path / "s.ini", JSON, "--record",
+          tmp_path / "r", "--overwrite", "--", WORKLOAD], check)
 
 
 @pytest.mark.root
-@pytest.mark.parametrize("probe, name", [(["syscalls"], "clock_nanosleep"),
-                                         (["calls", "-f", "usleep"], "usleep")], ids=["syscalls", "calls"])
+@pytest.mark.parametrize("probe, name",
+                         [(["syscalls"],
+                           "clock_nanosleep"),
+                          (["calls", "-f", "usleep"],
+                           "usleep")],
+                         ids=["syscalls", "calls"])
 def test_probes(sweep, probe, name):
     def check(result):
         summary = Stream(result.stdout).summary

@@ -52,8 +52,11 @@ ONE_CPU = """
     end_watch
 
     workload forever loop 1000000 & busy=$!
-    (sleep 1; exec workload pin sleep 0) & pinner=$!
-    json starved -p $busy -e $nine -d 0.3 -n 10
+    for collector in task bpf; do
+        [ -z "$pinner" ] || { kill $pinner; wait $pinner; }
+        (sleep 1; exec workload pin sleep 0) & pinner=$!
+        json starved-$collector --collector $collector -p $busy -e $nine -d 0.3 -n 8
+    done
     kill $busy
     for collector in task bpf; do
         json pinned-$collector --collector $collector -e $nine -- workload loop 100000000
@@ -63,20 +66,41 @@ ONE_CPU = """
 
     user paranoid3 pmutop --format json -n 1 -d 0.1
     user paranoid3-events pmutop -e instructions -- true
+    echo 4 >/proc/sys/kernel/perf_event_paranoid
+    user paranoid4 pmutop --format json -n 1 -d 0.1
     echo 2 >/proc/sys/kernel/perf_event_paranoid
     user paranoid2 pmutop --format json -o - -- workload loop 50000000
-"""
-TWO_CPUS = """
-    echo 0 >/sys/devices/system/cpu/cpu1/online
-    pmutop --format json -e page-faults -d 0.2 >/tmp/out & watcher=$!
-    until [ -s /tmp/out ]; do sleep 0.1; done
-    for round in first second; do
-        echo 1 >/sys/devices/system/cpu/cpu1/online; sleep 0.5
-        taskset -c 1 workload name $round faults 1000
-        echo 0 >/sys/devices/system/cpu/cpu1/online
-        workload name meanwhile faults 500; [ $round = first ] && sleep 0.5
+
+    mkdir /tmp/lent; cp pmutop /tmp/lent; setcap cap_perfmon,cap_bpf=ep /tmp/lent/pmutop
+    steps="forever loop 100000 sleep 20"
+    workload name secret $steps &
+    for first in "dumpable 0 name secret" "name mine"; do
+        setpriv --reuid 1000 --regid 1000 --clear-groups workload $first $steps &
     done
-    sleep 0.3; kill $watcher; wait $watcher; cp /tmp/out hotplug.out
+    sleep 0.3
+    for collector in task bpf; do
+        user lent-$collector /tmp/lent/pmutop --collector $collector --format json -n 1 -d 0.2
+    done
+"""
+FOUR_CPUS = """
+    switch() { echo $1 >/sys/devices/system/cpu/cpu1/online; }
+    switch 0
+    echo +cpuset >/sys/fs/cgroup/cgroup.subtree_control; echo 2 >/sys/fs/cgroup/job/cpuset.cpus
+    mkdir /sys/fs/cgroup/free
+    free() { echo $BASHPID >/sys/fs/cgroup/free/cgroup.procs; exec "$@"; }
+    for collector in task bpf; do
+        watch $collector --collector $collector -e page-faults,alignment-faults -d 0.2
+        watchers="$watchers $watcher"
+    done
+    (free taskset -c 3 workload name beyond sleep 600 faults 1000 sleep 300)
+    for round in first second; do
+        switch 1
+        (free taskset -c 1 workload name $round sleep 600 faults 1000 sleep 300)
+        switch 0
+        workload name meanwhile sleep 600 faults 500 sleep 300
+    done
+    cp /sys/devices/system/cpu/online .
+    kill $watchers; wait; cp /tmp/task task.out; cp /tmp/bpf bpf.out
 """
 
 
@@ -147,9 +171,10 @@ def test_a_cgroup_keeps_its_exited_work_and_its_name_after_removal(guest):
     assert guest.stream("cgroup-task").count("faults", name="db.service") > 100
 
 
-def test_a_group_that_starves_later_is_split(guest):
-    stream = guest.stream("starved")
-    assert "split" in guest.text("starved.err") and len(stream.headers) == 2
+@pytest.mark.parametrize("name", ["task", "bpf"])
+def test_a_group_that_starves_later_is_split(guest, name):
+    stream = guest.stream(f"starved-{name}")
+    assert "split" in guest.text(f"starved-{name}.err") and len(stream.headers) == 2
     assert not stream.ticks[-1]["total"]["missing"]
     assert "5 general counters" in guest.text("pinned-doctor.out")
 
@@ -160,6 +185,7 @@ def test_a_user_counts_at_paranoid_2_and_gets_advice_at_3(guest):
     assert stream.header["mode"] == "user"
     advice = "sysctl kernel.perf_event_paranoid=2"
     assert advice in guest.text("paranoid3.err") and guest.status("paranoid3") == 0
+    assert "is 4; " in guest.text("paranoid4.err") and guest.stream("paranoid4").rows()
     assert guest.stream("paranoid3").header["set"] == "os"
     assert advice in guest.text("paranoid3-events.err") and guest.status("paranoid3-events") == 1
 
@@ -194,7 +220,16 @@ def test_inside_a_process_on_arm_and_an_older_kernel(guest):
     assert system_calls["wait4"] == system_calls["clock_nanosleep"] == 7
 
 
-def test_counting_goes_on_while_a_cpu_comes_and_goes(boot):
-    stream = boot(TWO_CPUS, cpus=2).stream("hotplug")
-    for name in ("first", "second", "meanwhile"):
-        assert 1000 <= stream.count("page-faults", comm=name) < 1400
+@pytest.mark.parametrize("name", ["task", "bpf"])
+def test_file_capabilities_on_an_older_kernel(guest, name):
+    stream = guest.stream(f"lent-{name}")
+    assert stream.header["mode"] == "all" and stream.count("instructions", comm="mine") > 10**6
+    assert not stream.rows(comm="secret")
+
+
+def test_counting_goes_on_in_a_cpuset_while_a_cpu_comes_and_goes(boot):
+    results = boot(FOUR_CPUS, cpus=4)
+    assert results.text("online") == "0,2-3\n"
+    for stream in map(results.stream, ("task", "bpf")):
+        for name in ("beyond", "first", "second", "meanwhile"):
+            assert 1000 <= stream.count("page-faults", comm=name) < 1500

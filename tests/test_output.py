@@ -15,9 +15,9 @@ BRIEF = ["-s", "os", "-n", 2, "-d", "0.05"]
 
 
 @pytest.fixture
-def hostile(workload):
+def hostile(workload, collector):
     pids = [workload("name", name, "ready", "sleep", 0).pid for name in HOSTILE_NAMES]
-    return ["-p", ",".join(map(str, pids))]
+    return [*collector, "-p", ",".join(map(str, pids))]
 
 
 def has_controls(text):
@@ -85,8 +85,9 @@ def test_rows_are_sorted_by_the_chosen_column(workload):
     assert export(both, "--sort", "page_faults_rate").rows()[0]["pid"] == faulter.pid
 
 
-def test_it_ends_when_the_reader_does_even_between_ticks(spawn):
-    process = spawn(PMUTOP, "-s", "os", "-d", 3600, "-p", os.getpid(), stderr=subprocess.PIPE)
+def test_it_ends_when_the_reader_does_even_between_ticks(spawn, collector):
+    process = spawn(PMUTOP, collector, "-s", "os", "-d", 3600,
+                    "-p", os.getpid(), stderr=subprocess.PIPE)
     process.stdout.readline()
     process.stdout.close()
     assert process.wait(10) == 0 and not process.stderr.read()
@@ -100,10 +101,10 @@ def test_a_failed_write_is_status_1():
         assert "No space" in pmutop("list", "sets", stdout=full, status=1).stderr
 
 
-def test_what_was_written_before_the_disk_filled_is_whole(tmp_path):
+def test_what_was_written_before_the_disk_filled_is_whole(tmp_path, collector):
     path = tmp_path / "out"
-    pmutop("-s", "os", "-d", "0.01", "--format", "json", "-p", os.getpid(), "-o", path, status=1,
-           under=["prlimit", "--fsize=20000"])
+    pmutop(collector, "-s", "os", "-d", "0.01", "--format", "json", "-p",
+           os.getpid(), "-o", path, status=1, under=["prlimit", "--fsize=20000"])
     assert len(Stream(path.read_text()).ticks) > 3 and path.read_text().endswith("}\n")
 
 

@@ -264,7 +264,8 @@ def test_a_recording_whose_reader_leaves_is_a_failure(spawn, tmp_path):
 
 def test_the_dashboard_takes_a_last_line_without_its_newline(terminal, tmp_path):
     lines = KEPT.read_text().splitlines()
-    terminal(PMUTOP, "replay", written(tmp_path / "r", "\n".join(lines[:4]))).expect(r"replay \d/3 ")
+    terminal(PMUTOP, "replay", written(tmp_path / "r",
+             "\n".join(lines[:4]))).expect(r"replay \d/3 ")
 
 
 def test_the_dashboard_shows_no_stale_rows_for_a_newer_part(terminal, tmp_path):

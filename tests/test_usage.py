@@ -57,3 +57,11 @@ def test_doctor_reports_on_every_set():
     for name in "overview cache branch tlb ports flops topdown".split():
         assert re.search(rf"^  (ok|no) +{name} +\w", report, re.M)
     assert re.search(r"^  ok +os ", report, re.M)
+
+
+@pytest.mark.slow
+def test_the_binary_is_hardened():
+    layout = run("readelf", "-Wdl", "--dyn-syms", PMUTOP).stdout
+    for sign in ("GNU_RELRO", "BIND_NOW", "PIE", "__stack_chk_fail", "printf_chk"):
+        assert sign in layout
+    assert re.search(r"GNU_STACK.* RW ", layout)

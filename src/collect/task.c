@@ -102,6 +102,8 @@ static void add_up_switches(struct task_collector *self, struct process *process
 		for (size_t i = OS_SWITCHES; i < OS_FIGURE_COUNT; i++)
 			activity->moved[i] += thread->activity.moved[i];
 		unseen_ns = advance(thread->activity.moved[OS_CPU_TIME], unseen_ns);
+		if (thread->activity.no_figures == MISSING_READ_FAILED)
+			activity->no_figures = MISSING_READ_FAILED;
 	}
 	if (unseen_ns > activity->moved[OS_CPU_TIME] / 10 &&
 	    (activity->status.thread_count > 1 || process->threads.count > 1 ||

@@ -196,8 +196,11 @@ static void probe_image(void *owner, struct followed *process, const struct imag
 						     false});
 	probes_place(self->follower.probes, process->pid, image->fd, sites.items, sites.count,
 		     false);
-	vec_each(site, &sites)
+	vec_each(site, &sites) {
+		self->follower.missed |= self->functions.items[site->index].probed &&
+					 !site->placed && proc_is_alive(process->pid);
 		self->functions.items[site->index].probed |= site->placed;
+	}
 	for (size_t i = sites.count; i--;)
 		if (!self->timed || !sites.items[i].placed ||
 		    shuns_return_probe(self->functions.items[sites.items[i].index].name))
@@ -415,6 +418,9 @@ static void report_calls(struct inspector *inspector, struct findings *findings,
 			findings,
 			"%zu of the %zu matching functions, such as %.60s, could not be probed.",
 			refused, self->functions.count, example);
+	if (follower_has_missed(&self->follower))
+		findings_note(findings,
+			      "Some code or counts could not be read, so these may be low.");
 	if (*self->stopped.text)
 		findings_note(findings, "Counting stopped early: %s.", self->stopped.text);
 	if (self->follower.opens_libraries)

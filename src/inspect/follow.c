@@ -69,8 +69,10 @@ static int look_at(struct follower *follower, pid_t pid, bool replaced)
 	struct followed *process = (struct followed *)follower_find(follower, pid);
 	struct task_status status = {0};
 
-	if (!proc_read_process(&status, pid, false))
+	if (!proc_read_process(&status, pid, false)) {
+		follower->missed |= proc_exists(pid);
 		return -ESRCH;
+	}
 	if (privilege_bars(pid, REACH_PROBE)) {
 		/* It may have had probes before a setuid exec. */
 		if (follower->probes)
@@ -93,6 +95,7 @@ static int look_at(struct follower *follower, pid_t pid, bool replaced)
 							     : (struct mapping){0};
 	int error = space_read(&process->space, &follower->shelf, pid);
 
+	follower->missed |= (error && error != -ESRCH) || follower->shelf.missed;
 	if (error)
 		return error;
 	replaced |= first.image && space_find(&process->space, first.start).image != first.image;
@@ -177,6 +180,11 @@ void follower_poll(struct follower *follower)
 	follower->polling = true;
 	look_at_all(follower);
 	follower->polling = false;
+}
+
+bool follower_has_missed(const struct follower *follower)
+{
+	return follower->missed || (follower->probes && probes_have_failed(follower->probes));
 }
 
 void follower_detach(struct follower *follower)

@@ -23,6 +23,7 @@ struct follower {
 	uint64_t polled_at, polls;
 	bool polling;	      /* the process is not being held still just now */
 	bool opens_libraries; /* some of its code calls dlopen */
+	bool missed;
 	void *owner;
 	/* For each file that is new to the process. */
 	void (*on_image)(void *owner, struct followed *process, const struct image *image);
@@ -35,6 +36,8 @@ struct follower {
 int follower_start(struct follower *follower, struct diag *diag);
 void follower_poll(struct follower *follower);
 const struct followed *follower_find(const struct follower *follower, pid_t pid);
+/* Whether something failed that may have let hits go uncounted. */
+bool follower_has_missed(const struct follower *follower);
 /* Takes every uprobe off, and stops following. */
 void follower_detach(struct follower *follower);
 void follower_free(struct follower *follower);

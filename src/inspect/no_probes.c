@@ -53,3 +53,8 @@ void probes_read_system_call(struct probes *probes, uint32_t number, struct syst
 }
 
 /* NOLINTEND(misc-unused-parameters) */
+
+bool probes_have_failed(const struct probes *probes)
+{
+	return false;
+}

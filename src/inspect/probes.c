@@ -28,7 +28,7 @@ struct placed {
 
 struct probes {
 	struct probes_bpf *skeleton;
-	bool has_multi;
+	bool has_multi, failed;
 	VEC(struct placed) placed;
 };
 
@@ -83,6 +83,8 @@ static struct probes_bpf *load_skeleton(enum probe_use use, bool multi, int *err
 				program, (enum bpf_attach_type)ATTACH_UPROBE_MULTI);
 	}
 	*error = probes_bpf__load(skeleton);
+	if (!*error && !skeleton->bss)
+		*error = -EOPNOTSUPP;
 	if (!*error)
 		*error = bpf_prog_test_run_opts(
 			bpf_program__fd(skeleton->progs.introduce),
@@ -154,6 +156,11 @@ void probes_free(struct probes *probes)
 const volatile struct probe_state *probes_state(const struct probes *probes)
 {
 	return &probes->skeleton->bss->state;
+}
+
+bool probes_have_failed(const struct probes *probes)
+{
+	return probes->failed;
 }
 
 struct placing {
@@ -250,19 +257,23 @@ void probes_each_hit(struct probes *probes,
 	int map = bpf_map__fd(probes->skeleton->maps.hits);
 	struct hit_key key, next;
 	uint64_t count;
+	int end = bpf_map_get_next_key(map, NULL, &next), error = 0;
 
-	for (bool more = !bpf_map_get_next_key(map, NULL, &next); more;) {
+	while (!end && !error) {
 		key = next;
-		more = !bpf_map_get_next_key(map, &key, &next);
-		if (!bpf_map_lookup_elem(map, &key, &count) && !visit(context, &key, count))
+		end = bpf_map_get_next_key(map, &key, &next);
+		error = bpf_map_lookup_elem(map, &key, &count);
+		if (!error && !visit(context, &key, count))
 			bpf_map_delete_elem(map, &key);
 	}
+	probes->failed |= error || end != -ENOENT;
 }
 
 void probes_read_times(struct probes *probes, uint32_t index, struct call_times *times)
 {
 	*times = (struct call_times){0};
-	bpf_map_lookup_elem(bpf_map__fd(probes->skeleton->maps.times), &index, times);
+	probes->failed |=
+		bpf_map_lookup_elem(bpf_map__fd(probes->skeleton->maps.times), &index, times) != 0;
 }
 
 int probes_watch(struct probes *probes, pid_t pid, enum watch_state state, bool follow_forks)
@@ -280,9 +291,9 @@ void probes_read_system_call(struct probes *probes, uint32_t number, struct syst
 	struct system_call *each = xcalloc(cpus > 0 ? (size_t)cpus : 1, sizeof *each);
 
 	*sums = (struct system_call){0};
-	if (cpus > 0)
-		bpf_map_lookup_elem(bpf_map__fd(probes->skeleton->maps.system_calls), &number,
-				    each);
+	probes->failed |=
+		cpus <= 0 || bpf_map_lookup_elem(bpf_map__fd(probes->skeleton->maps.system_calls),
+						 &number, each);
 	for (int cpu = 0; cpu < cpus; cpu++) {
 		sums->count += each[cpu].count;
 		sums->errors += each[cpu].errors;

@@ -17,6 +17,8 @@ struct probes;
 struct probes *probes_load(enum probe_use use, struct diag *diag);
 /* Accepts NULL. */
 void probes_free(struct probes *probes);
+/* Whether a read of what they counted has ever failed. */
+bool probes_have_failed(const struct probes *probes);
 const volatile struct probe_state *probes_state(const struct probes *probes);
 
 struct probe_site {

@@ -349,7 +349,7 @@ bool sites_drain(struct sites *self, void (*visit)(void *context, const struct s
 
 bool sites_are_all_covered(const struct sites *self)
 {
-	return self->covered == self->needed;
+	return self->covered == self->needed && !follower_has_missed(&self->follower);
 }
 
 bool sites_explain(const struct sites *self, struct diag *diag)
@@ -359,6 +359,9 @@ bool sites_explain(const struct sites *self, struct diag *diag)
 			 "insn: detached, past the budget of %d hits a second; 'pmutop opcodes' "
 			 "suits hot instructions",
 			 SITE_HITS_PER_SECOND);
+	else if (follower_has_missed(&self->follower))
+		diag_set(diag,
+			 "insn: some code or counts could not be read, so the count may be low");
 	else if (!self->follower.probes)
 		diag_set(diag, "insn: %zu of %zu sites are covered, by breakpoints%s%s",
 			 self->covered, self->needed,

@@ -31,6 +31,7 @@ static bool take_file(struct shelf *shelf, const struct image **image, const cha
 	const void *known = map_get(&shelf->images, key);
 	int fd = known ? -1 : open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 
+	shelf->missed |= !known && fd < 0 && errno != ENOENT && errno != EACCES && errno != EPERM;
 	if (known)
 		*image = known == &unreadable ? NULL : known;
 	else if (fd >= 0)
@@ -126,6 +127,8 @@ int space_read(struct space *space, struct shelf *shelf, pid_t pid)
 
 	while (file && getline(&line, &size, file) > 0)
 		add_line(&fresh, space, shelf, pid, line);
+	if (file && ferror(file) && errno != ESRCH)
+		shelf->missed = true;
 	if (file)
 		fclose(file);
 	free(line);

@@ -9,6 +9,7 @@
 /* Each file is read once, however many processes map it. A zeroed shelf is empty. */
 struct shelf {
 	struct map images;
+	bool missed; /* a file that is there could not be read */
 };
 
 struct mapping {

@@ -51,6 +51,8 @@ static void report_system_calls(struct inspector *inspector, struct findings *fi
 	}
 	listing_sort(rows);
 	findings_note(findings, "A call counts when it returns, and its time includes waiting.");
+	if (probes_have_failed(probes))
+		findings_note(findings, "Some counts could not be read, so these may be low.");
 	if (probes_state(probes)->lost)
 		findings_note(findings, "%llu processes are left out, since too many ran at once.",
 			      (unsigned long long)probes_state(probes)->lost);

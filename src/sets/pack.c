@@ -1,6 +1,6 @@
 /* Packs events into as few groups as will run, keeping the events of each ratio together.
  *
- * Events go in lanes that never share a group: one for each kind of core, and four for the rest.
+ * Events go in lanes that never share a group: one for each kind of core, and six for the rest.
  * A bundle is the part of one column that lies in one lane. Counter limits are never assumed: a
  * group takes an event only if the result runs. */
 #include <linux/perf_event.h>
@@ -8,7 +8,8 @@
 
 #include "draft.h"
 
-enum { LANE_PROBE = -4, LANE_OS = -3, LANE_PERF_OR_OS = -2, LANE_SOFTWARE = -1 };
+/* Context switches from /proc can be an estimate, which must not spread to its exact figures. */
+enum { LANE_PROBE = -6, LANE_OS_SWITCHES, LANE_OS, LANE_SWITCHES, LANE_PERF_OR_OS, LANE_SOFTWARE };
 
 struct bundle {
 	int lane;
@@ -31,10 +32,14 @@ static const struct draft_event *event_at(const struct packer *packer, int index
 
 static int own_lane(const struct draft_event *event)
 {
+	bool switches = event->code.figure >= OS_SWITCHES;
+
 	if (event->kind != NO_KIND)
 		return event->kind;
 	if (event->from_os)
-		return *event->code.mnemonic ? LANE_PROBE : LANE_OS;
+		return *event->code.mnemonic ? LANE_PROBE : switches ? LANE_OS_SWITCHES : LANE_OS;
+	if (switches && !event->braces)
+		return LANE_SWITCHES;
 	return event->code.figure ? LANE_PERF_OR_OS : LANE_SOFTWARE;
 }
 
@@ -313,8 +318,9 @@ static void cover_every_kind(struct packer *packer)
 
 static void write_groups(const struct packer *packer)
 {
-	static const enum group_source sources[] = {SOURCE_PERF, SOURCE_PERF_OR_OS, SOURCE_OS,
-						    SOURCE_PROBE};
+	static const enum group_source sources[] = {SOURCE_PERF,       SOURCE_PERF_OR_OS,
+						    SOURCE_PERF_OR_OS, SOURCE_OS,
+						    SOURCE_OS,	       SOURCE_PROBE};
 	struct plan *plan = packer->draft->plan;
 
 	vec_each(bundle, &packer->groups) {

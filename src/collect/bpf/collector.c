@@ -81,6 +81,13 @@ static int check_plan(const struct plan *plan, struct diag *diag)
 		if (group->source == SOURCE_PROBE)
 			return diag_fail(diag, -EOPNOTSUPP,
 					 "insn: events go with the per-task collector");
+	for (size_t slot = 0; slot < plan->slots.count; slot++)
+		if (plan->groups.items[plan->slots.items[slot].group].source == SOURCE_OS &&
+		    !plan->codes.items[slot].os_only)
+			return diag_fail(
+				diag, -EOPNOTSUPP,
+				"perf would not count %s, and BPF cannot take it from /proc",
+				plan->slots.items[slot].name);
 	vec_each(code, &plan->codes)
 		if (code->leader)
 			return diag_fail(diag, -EOPNOTSUPP,

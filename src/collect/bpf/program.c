@@ -120,6 +120,9 @@ struct program *program_load(struct diag *diag)
 
 	if (!error)
 		error = switch_bpf__load(program->skeleton);
+	/* libbpf goes on without it if it thinks that the kernel cannot map it. */
+	if (!error && !program->skeleton->bss)
+		error = -EOPNOTSUPP;
 	if (!error)
 		error = run(program, RUN_INTRODUCE, -1);
 	if (types >= 0)
