@@ -34,7 +34,7 @@ bool library_read_process(struct process_record *record, pid_t pid, bool reaped)
 		.uid = found[UID].result.u_int,
 		.start = found[START].result.ull_int,
 		.thread_count = found[THREADS].result.s_int,
-		.state = found[STATE].result.s_ch,
+		.state = (char)found[STATE].result.s_ch,
 		.minor_faults = totals[0].result.ul_int,
 		.major_faults = totals[1].result.ul_int,
 		.user_ticks = totals[2].result.ull_int,
