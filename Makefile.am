@@ -99,6 +99,7 @@ libpmutop_a_SOURCES = \
 	src/ui/terminal.c \
 	src/ui/theme.c \
 	src/app/choice.c \
+	src/app/convert.c \
 	src/app/doctor.c \
 	src/app/host.c \
 	src/app/inside.c \

@@ -21,11 +21,17 @@ FAILURES = {
     "memfd_create": "EMFILE", "ftruncate": "EIO", "rename": "EIO", "fchmod": "EIO"}
 KEPT = TESTS / "recordings/format-1.jsonl"
 JSON = ["--format", "json", "-o", "-"]
+# Runs a program on a terminal, and fails with 200 if that is not left as it was found.
+ON_A_TERMINAL = ["/usr/bin/python3", "-c", """
+import os, pty, sys
+script = 'a=$(stty -g); "$@"; s=$?; [ "$a" = "$(stty -g)" ] || exit 200; exit $s'
+os.environ["TERM"] = "xterm-256color"
+sys.exit(os.waitstatus_to_exitcode(pty.spawn(["sh", "-c", script, "sh", *sys.argv[1:]])))"""]
 
 
-def failing_calls(command, folder):
+def failing_calls(under, command, folder):
     log = folder / "calls"
-    run("strace", "-o", log, "-e", "trace=prlimit64," + ",".join(FAILURES), command)
+    run(under, "strace", "-o", log, "-e", "trace=prlimit64," + ",".join(FAILURES), command)
     # The loader's own calls end with its look at the stack's limit.
     loading, _, running = log.read_text(errors="replace").partition("prlimit64(")
     for call, error in FAILURES.items():
@@ -35,9 +41,10 @@ def failing_calls(command, folder):
                for n in range(before + 1, before + count + 1)]
 
 
-def failing_allocations(command, folder):
+def failing_allocations(under, command, folder):
     preload = ["env", f"LD_PRELOAD={BUILD}/tests/bin/scarce.so"]
-    count = int(re.search(r"allocations: (\d+)", run(preload, "SCARCE_AT=0", command).stderr)[1])
+    result = run(under, preload, "SCARCE_AT=0", command)
+    count = int(re.search(r"allocations: (\d+)", result.stderr + result.stdout)[1])
     places = [[*preload, f"SCARCE_AT={n}"] for n in range(1, count + 1)]
     # The first few thousand all read the built-in files.
     return [places[:4000], places[4000:-500], places[-500:]]
@@ -51,21 +58,22 @@ def take_in_turn(kinds):
 
 @pytest.fixture(params=[failing_calls, failing_allocations], ids=["calls", "allocations"])
 def sweep(request, tmp_path):
-    def try_places(arguments, check):
+    def try_places(arguments, check, under=()):
         command, faults = words(PMUTOP, arguments), []
-        check(run(command))
-        for place in take_in_turn(request.param(command, tmp_path)):
-            result = run(place, command, status=None, timeout=10)
-            if "nss_database.c" in result.stderr:  # glibc's own assertion, in getpwuid()
+        check(run(under, command))
+        for place in take_in_turn(request.param(under, command, tmp_path)):
+            result = run(under, place, command, status=None, timeout=10)
+            said = result.stderr + result.stdout
+            if "nss_database.c" in said:  # glibc's own assertion, in getpwuid()
                 continue
             try:
                 assert 0 <= result.returncode < 128, f"status {result.returncode}"
                 if result.returncode:
-                    assert re.search("pmutop: |Out of memory", result.stderr), "no message"
+                    assert re.search("pmutop: |Out of memory", said), "no message"
                 else:
                     check(result)
             except (AssertionError, LookupError, ValueError) as error:
-                faults.append(f"{place[-1]}: {error!r:.100} {result.stderr[-100:]!r}")
+                faults.append(f"{place[-1]}: {error!r:.100} {said[-100:]!r}")
         assert not faults, "\n".join(faults)
 
     return try_places
@@ -137,3 +145,11 @@ def test_probes(sweep, probe, name):
         assert counts.get(name) == 3 or "may be low" in " ".join(summary["notes"])
 
     sweep([probe, JSON, "--", WORKLOAD, "relay", 3, "sleep", 1], check)
+
+
+def test_the_dashboard(sweep, workload):
+    def check(result):
+        assert "exited" not in result.stdout
+
+    target = workload("name", "steady", "ready", "forever", "faults", 10, "sleep", 1)
+    sweep(["-s", "os", "-p", target.pid, "-n", 2, "-d", "0.03"], check, under=ON_A_TERMINAL)

@@ -1,5 +1,6 @@
 """The command line, the docs that are made from the program, and the unit tests."""
 import re
+import subprocess
 
 import pytest
 
@@ -65,3 +66,18 @@ def test_the_binary_is_hardened():
     for sign in ("GNU_RELRO", "BIND_NOW", "PIE", "__stack_chk_fail", "printf_chk"):
         assert sign in layout
     assert re.search(r"GNU_STACK.* RW ", layout)
+
+
+@pytest.mark.slow
+def test_the_commands_of_the_readme_and_the_manual_run_as_written(tmp_path, spawn):
+    readme, manual = ((ROOT / name).read_text() for name in ("README.md", "man/pmutop.1"))
+    commands = [line for line in re.findall(
+        r"^pmutop .*", readme, re.M) if "needs a PMU" not in line]
+    commands += [line.replace("\\-", "-") for lead, line in
+                 re.findall(r"^(.*)\n\.PP\n\.RS\n\.EX\n(.*)", manual, re.M) if "PMU" not in lead]
+    assert len(commands) >= 6
+    (tmp_path / "README.md").write_text(readme)
+    started = [spawn("sh", "-c", f"PATH={BUILD}:$PATH; {command}", cwd=tmp_path,
+                     stdout=subprocess.DEVNULL) for command in commands]
+    assert {command: process.wait(60) for command, process in zip(commands, started)} == \
+        dict.fromkeys(commands, 0)

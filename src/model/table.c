@@ -99,6 +99,24 @@ void table_regroup(struct table *table, enum grouping by)
 	vec_free(&table->recent);
 }
 
+static const char *group_label(enum grouping by, const struct task *task)
+{
+	if (task->label)
+		return task->cgroup ? task->cgroup : task->label;
+	if (by == BY_CGROUP && task->pid)
+		return task->cgroup ? task->cgroup : "[unknown]";
+	return by == BY_USER && task->pid ? user_name(task->uid) : task->comm;
+}
+
+static struct map_key table_key(enum grouping by, const struct task *task)
+{
+	if (!task->pid || !grouping_has_ids(by))
+		return map_key_of_text(group_label(by, task));
+	if (by == BY_THREAD && task->tid)
+		return (struct map_key){task->thread_start, (uint64_t)task->tid};
+	return (struct map_key){task->start, (uint64_t)task->pid};
+}
+
 struct map_key table_process_key(const struct row *row)
 {
 	return table_key(BY_PROCESS,
@@ -129,24 +147,6 @@ void table_free(struct table *table)
 	free(table->idle_values);
 	vec_free(&table->cpu_shares);
 	*table = (struct table){0};
-}
-
-static const char *group_label(enum grouping by, const struct task *task)
-{
-	if (task->label)
-		return task->cgroup ? task->cgroup : task->label;
-	if (by == BY_CGROUP && task->pid)
-		return task->cgroup ? task->cgroup : "[unknown]";
-	return by == BY_USER && task->pid ? user_name(task->uid) : task->comm;
-}
-
-struct map_key table_key(enum grouping by, const struct task *task)
-{
-	if (!task->pid || !grouping_has_ids(by))
-		return map_key_of_text(group_label(by, task));
-	if (by == BY_THREAD && task->tid)
-		return (struct map_key){task->thread_start, (uint64_t)task->tid};
-	return (struct map_key){task->start, (uint64_t)task->pid};
 }
 
 struct row *table_find(const struct table *table, struct map_key key)

@@ -9,7 +9,7 @@ static const double LEAST_COVERAGE = 0.02;
 
 static const double MOST_UNMARKED_GAP = 0.05;
 
-size_t tally_field_count(const struct plan *plan)
+static size_t tally_field_count(const struct plan *plan)
 {
 	return TALLY_SLOTS * plan->groups.count + SLOT_FIELDS * plan->slots.count;
 }

@@ -9,12 +9,6 @@
 
 enum { MAX_EVENT_TEXT = 512 };
 
-bool event_code_equal(const struct event_code *a, const struct event_code *b)
-{
-	return a->type == b->type && !memcmp(a->config, b->config, sizeof a->config) &&
-	       a->user == b->user && a->kernel == b->kernel;
-}
-
 bool event_parse_raw(const char *text, uint64_t *config)
 {
 	bool raw = *text == 'r' || *text == 'R', prefixed = !strncasecmp(text + raw, "0x", 2);

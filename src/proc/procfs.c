@@ -137,7 +137,8 @@ bool proc_read_process(struct task_status *status, pid_t pid, bool reaped)
 	uint64_t *figures = status->figures;
 
 	/* The libraries' escaping of names differs by version and cannot be undone. */
-	if (!library_read_process(&record, pid, reaped) || !proc_read_name(status->comm, pid))
+	if (!library_read_process(&record, pid, reaped) ||
+	    sysfile_read(status->comm, sizeof status->comm, "/proc/%d/comm", pid) < 0)
 		return false;
 	status->ppid = record.ppid;
 	status->uid = record.uid;
@@ -167,11 +168,6 @@ bool proc_is_alive(pid_t pid)
 	struct task_status status;
 
 	return proc_read_process(&status, pid, false) ? !status.zombie : proc_exists(pid);
-}
-
-bool proc_read_name(char name[TASK_NAME_SIZE], pid_t pid)
-{
-	return sysfile_read(name, TASK_NAME_SIZE, "/proc/%d/comm", pid) >= 0;
 }
 
 static uint64_t number_in(const char *text, const char *label)

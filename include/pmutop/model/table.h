@@ -84,9 +84,7 @@ void table_free(struct table *table);
 struct sink table_begin(struct table *table);
 void table_end(struct table *table, const struct sample *sample);
 
-/* The key of the row that @task belongs to. */
-struct map_key table_key(enum grouping by, const struct task *task);
-/* That of the process which a row is, or is a thread of. */
+/* The key of the process which a row is, or is a thread of. */
 struct map_key table_process_key(const struct row *row);
 struct row *table_find(const struct table *table, struct map_key key);
 /* Whether it ran in the last few ticks, or a view wants it kept. */

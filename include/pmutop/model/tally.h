@@ -22,7 +22,6 @@ struct tally {
 	double fields[];
 };
 
-size_t tally_field_count(const struct plan *plan);
 size_t tally_size(const struct plan *plan);
 /* The caller frees it. */
 struct tally *tally_new(const struct plan *plan);

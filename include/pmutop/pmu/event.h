@@ -31,8 +31,6 @@ struct event_code {
 	const char *leader; /* the CPU file's name for the event that must lead its group */
 };
 
-bool event_code_equal(const struct event_code *a, const struct event_code *b);
-
 /* Encodes @text for one kind of core. Returns 0; -ENOENT if that kind has no such event; -EINVAL
  * if the text is malformed; or -EOPNOTSUPP or -EACCES if it needs a PMU or a file that this
  * machine does not give us. */

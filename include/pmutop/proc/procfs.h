@@ -42,7 +42,6 @@ bool proc_read_thread(struct task_status *status, pid_t pid, pid_t tid);
 bool proc_exists(pid_t id);
 bool proc_has_thread(pid_t pid, pid_t tid);
 bool proc_is_alive(pid_t pid);
-bool proc_read_name(char name[TASK_NAME_SIZE], pid_t pid);
 /* Adds one thread's context switches to @figures. */
 bool proc_add_switches(uint64_t figures[OS_FIGURE_COUNT], pid_t pid, pid_t tid);
 
