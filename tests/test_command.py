@@ -1,11 +1,12 @@
 """A launched command keeps its streams, its signals and its exit status."""
 import os
+import shutil
 import signal
 import subprocess
 
 import pytest
 
-from harness import PMUTOP, WORKLOAD, export, pmutop
+from harness import NOBODY, PMUTOP, WORKLOAD, Stream, export, pmutop, run
 
 OS = ["-s", "os"]
 
@@ -54,3 +55,15 @@ def test_threads_of_a_command_get_rows_and_the_total_stays_exact(collector):
 def test_a_brief_command_has_its_name():
     [row] = export(OS, "--", "/bin/true").rows()
     assert (row["comm"], row["exited"]) == ("true", True)
+
+
+@pytest.mark.root
+@pytest.mark.parametrize("script",
+                         ["exec ./setuid spin 200", "./workload spin 40; ./setuid spin 200"])
+def test_work_in_a_setuid_program_is_not_a_measured_zero(public, script):
+    shutil.copy(WORKLOAD, public / "setuid")
+    os.chmod(public / "setuid", 0o4755)
+    total = Stream(run(NOBODY, public / "pmutop", "-e", "page-faults:u", "--format",
+                   "json", "-o", "-", "--", "sh", "-c", script, cwd=public).stdout).total
+    assert total["cpu_seconds"] > 0.19
+    assert total["missing"].get("page-faults:u_rate") == "denied" or total["coverage"] < 0.5

@@ -38,7 +38,7 @@ def test_tab_completes_options_and_their_values(shell):
         shell.expect(re.escape(completed))
 
 
-@pytest.mark.parametrize("shell", ["bash"], indirect=True)
+@pytest.mark.parametrize("shell", ["bash", "zsh"], indirect=True)
 def test_a_process_name_is_never_run(shell, workload):
     workload("name", "$(touch owned)", "ready", "sleep", 0)
     workload("name", "harmless", "ready", "sleep", 0)

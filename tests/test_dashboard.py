@@ -88,7 +88,7 @@ def test_user_filter_command_lines_and_grouping(dashboard):
     dashboard.expect("there is no user 'no-such'")
     dashboard.type("u54321\r")
     dashboard.expect("No process matches")
-    dashboard.type("u\rc")
+    dashboard.press("Escape", "c")
     dashboard.resize(200, 24)
     dashboard.expect(r"^[> ] *\d+ .*workload name faulter")
     for heading in ("CGROUP", r"HISTORY +USER", r"^ +%CPU.*COMMAND", "PID"):

@@ -84,6 +84,13 @@ def test_counting_ends_when_a_process_bars_tracing(spawn, lent, start, collector
         for _ in range(4):
             watch.tick()
     assert 1000 <= watch.finish().total["counts"]["page-faults"] < 1100
+    assert "no longer be traced" in watch.errors
+
+
+def test_sampling_ends_when_a_process_bars_tracing(lent, start):
+    target = start("ready", "sleep", 500, "dumpable", 0, "forever", "spin", 1)
+    result = run(NOBODY, lent, "opcodes", "-n", 3, "-p", target.pid, status=1)
+    assert "traced" in result.stderr and not result.stdout
 
 
 @pytest.mark.parametrize("how", [FAULTS, ["syscalls"], ["-e", "insn:rdtsc"]], ids=str)
@@ -97,9 +104,9 @@ def test_a_launched_command_gains_nothing_and_loses_nothing(lent, how):
 def test_a_setuid_program_that_the_command_runs_is_not_counted(lent, public, collector):
     shutil.copy(BUILD / "tests/bin/workload", public / "setuid")
     os.chmod(public / "setuid", 0o4755)
-    result = run(NOBODY, lent, collector, "-e", "page-faults", "--format", "json", "-o", "-", "--",
-                 "sh", "-c", f"{public}/setuid faults 9000; true")
-    assert Stream(result.stdout).total["counts"]["page-faults"] < 1000
+    result = run(NOBODY, lent, collector, "-e", "page-faults:u", "--format", "json",
+                 "-o", "-", "--", "sh", "-c", f"{public}/setuid faults 9000; true")
+    assert (Stream(result.stdout).total["counts"]["page-faults:u"] or 0) < 1000
 
 
 @pytest.mark.parametrize("grant", [["setcap", TOO_MANY], ["chmod", "ug+s"]], ids=str)

@@ -87,7 +87,7 @@ def test_without_inherit_thread_each_thread_gets_its_own_counters(spawn, workloa
     trial = next(n for n, line in enumerate(log.read_text().splitlines(), 1)
                  if "inherit_thread=1" in line)
     old_kernel = [*tracer, "-e", f"inject=perf_event_open:error=EINVAL:when={trial}"]
-    assert re.search(r"no +brief threads .*5\.13", pmutop("doctor", under=old_kernel).stdout)
+    assert re.search(r"no +inheritance .*5\.13", pmutop("doctor", under=old_kernel).stdout)
 
     target = workload("ready", "wait", "threads", 2, "sleep", 500, "faults", 2000, "sleep", 300)
     watch = Watch(spawn, FAULTS, "-d", "0.05", "-p", target.pid, under=old_kernel)

@@ -76,7 +76,6 @@ def test_the_commands_of_the_readme_and_the_manual_run_as_written(tmp_path, spaw
     commands += [line.replace("\\-", "-") for lead, line in
                  re.findall(r"^(.*)\n\.PP\n\.RS\n\.EX\n(.*)", manual, re.M) if "PMU" not in lead]
     assert len(commands) >= 6
-    (tmp_path / "README.md").write_text(readme)
     started = [spawn("sh", "-c", f"PATH={BUILD}:$PATH; {command}", cwd=tmp_path,
                      stdout=subprocess.DEVNULL) for command in commands]
     assert {command: process.wait(60) for command, process in zip(commands, started)} == \

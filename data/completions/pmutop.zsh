@@ -9,6 +9,11 @@ _pmutop_listed() {
 _pmutop_sets() { _pmutop_listed sets 's/^[0-9 ][0-9]* \([^ :]*\):.*/\1/p' || _files -g '*.ini' }
 _pmutop_columns() { _pmutop_listed sets 's/^  \([a-z][a-z0-9_]*\)  .*/\1/p' }
 _pmutop_events() { _pmutop_listed events 's/^  \([^ ]*\) .*/\1/p' }
+_pmutop_processes() {
+	local -a names=(${(fu)"$(cat /proc/<->/comm 2>/dev/null)"})
+	compset -P '*,'
+	compadd -a names
+}
 
 local dashes=${words[(i)--]}
 if ((dashes < CURRENT)); then
@@ -18,11 +23,12 @@ if ((dashes < CURRENT)); then
 	return
 fi
 
-local operand=_files
+local operand=
+((${words[(I)replay]})) && operand=_files
 ((${words[(I)list]})) && operand='(sets events keys)'
 
 _arguments -s \
-	'*'{-p,--pid=}'[watch these processes]:process:_pids' \
+	'*'{-p,--pid=}'[watch these processes]:process:_pmutop_processes' \
 	{-u,--user=}"[watch this user's processes]:user:_users" \
 	{-H,--threads}'[a row for each thread]' \
 	{-i,--idle}'[show idle rows too]' \

@@ -97,7 +97,7 @@ static void print_access(const struct host *host)
 	if (!access->software) {
 		print_finding(access->kernel_mode, "kernel mode",
 			      access_explain_kernel_mode(access, &diag) ? diag.text : "");
-		print_finding(access->inherit_threads, "brief threads",
+		print_finding(access->inherit_threads, "inheritance",
 			      access->inherit_threads
 				      ? ""
 				      : "counting threads born between ticks takes Linux 5.13");

@@ -149,7 +149,8 @@ int monitor_init(struct monitor *monitor, const struct options *options, struct 
 	if (!monitor->status.notices[NOTICE_ACCESS] &&
 	    access_explain_software(&host->access, &cause))
 		notice_set(&monitor->status, NOTICE_ACCESS, "%s", cause.text);
-	if (privilege_is_lent() && !options->command && !monitor->scope.pids.count)
+	if (privilege_is_lent() &&
+	    (options->command ? prefers_bpf(monitor) : !monitor->scope.pids.count))
 		notice_set(&monitor->status, NOTICE_HIDDEN,
 			   "file capabilities show only processes that you could trace; run with "
 			   "sudo to see all");
@@ -399,6 +400,12 @@ int monitor_tick(struct monitor *monitor, struct diag *diag)
 			   ? "no running process matches -p%s"
 			   : NULL,
 		   monitor->scope.user != NO_USER ? " and that user" : "");
+	vec_each(pid, &monitor->scope.pids)
+		if (privilege_bars(*pid, REACH_WATCH))
+			notice_set(&monitor->status, NOTICE_NO_MATCH,
+				   "process %d can no longer be traced, so it is left out; run "
+				   "with sudo",
+				   *pid);
 	return recorder_tick(&monitor->recorder, &sample, &monitor->status,
 			     monitor->options->settings.sort, diag);
 }

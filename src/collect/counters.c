@@ -151,6 +151,11 @@ void buffer_send(struct delta_buffer *buffer, const struct task *task, uint64_t 
 				    .use = use};
 
 	buffer->sink->take(buffer->sink->context, &delta);
+	buffer_clear(buffer);
+}
+
+void buffer_clear(struct delta_buffer *buffer)
+{
 	memset(buffer->words, 0, buffer->plan->word_count * sizeof *buffer->words);
 	buffer->switches_unseen = 0;
 	memset(buffer->gaps, 0, buffer->plan->groups.count * sizeof *buffer->gaps);

@@ -39,6 +39,7 @@ void buffer_add_unseen(struct delta_buffer *buffer, uint64_t nanoseconds);
 /* Passes the delta to the sink and empties the buffer. */
 void buffer_send(struct delta_buffer *buffer, const struct task *task, uint64_t cpu_ns,
 		 enum delta_use use);
+void buffer_clear(struct delta_buffer *buffer);
 /* Sends CPU time that no row accounts for. */
 void buffer_send_unattributed(struct delta_buffer *buffer, uint64_t cpu_ns, enum delta_use use);
 

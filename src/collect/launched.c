@@ -8,6 +8,8 @@
 #include "pmutop/base/clock.h"
 #include "pmutop/base/text.h"
 
+enum { NOISE_MS = 30 };
+
 struct launched_collector {
 	struct collector base;
 	struct delta_buffer buffer;
@@ -18,6 +20,7 @@ struct launched_collector {
 	struct task_status status;
 	char *cgroup;
 	uint64_t figures[OS_FIGURE_COUNT];
+	uint64_t surplus_ns; /* time that the counters have seen, and /proc not yet */
 
 	const struct sink *sink;
 	uint64_t tracked_ns;
@@ -194,6 +197,29 @@ static void take_tracked(void *context, const struct delta *delta)
 	self->sink->take(self->sink->context, &row);
 }
 
+/* The kernel detaches counters at a setuid exec. A living process's time is known only roughly. */
+static bool was_cut_off(const struct launched_collector *self, uint64_t seen_ns, uint64_t used_ns)
+{
+	used_ns = advance(self->surplus_ns, used_ns);
+	return seen_ns < used_ns / 50 &&
+	       used_ns > (self->base.scope->command->exited ? 3 : NOISE_MS) * NS_PER_MS;
+}
+
+/* Likewise, when that happened to only some of its processes. */
+static void send_what_was_not_seen(struct launched_collector *self, const struct task *task,
+				   uint64_t seen_ns, uint64_t used_ns, enum delta_use use)
+{
+	uint64_t unseen_ns = advance(seen_ns + self->surplus_ns, used_ns);
+
+	self->surplus_ns = advance(used_ns, seen_ns + self->surplus_ns);
+	if (unseen_ns < NOISE_MS * NS_PER_MS + used_ns / 2)
+		return;
+	vec_each(group, &self->base.plan->groups)
+		if (group_uses_perf(group))
+			self->buffer.gaps[group - self->base.plan->groups.items] = MISSING_DENIED;
+	buffer_send(&self->buffer, task, unseen_ns, use);
+}
+
 static void sample_launched(struct collector *collector, const struct sink *sink,
 			    struct sample *sample)
 {
@@ -205,15 +231,19 @@ static void sample_launched(struct collector *collector, const struct sink *sink
 	bool counted = self->counters.count;
 
 	self->buffer.sink = self->sink = sink;
+	read_figures(self, moved);
 	vec_each(counters, &self->counters) {
 		buffer_read(&self->buffer, *counters, &enabled_ns);
-		buffer_send(&self->buffer, &task, 0, use);
 		seen_ns += enabled_ns;
+		if (counters == vec_last(&self->counters) &&
+		    was_cut_off(self, seen_ns, moved[OS_CPU_TIME])) {
+			buffer_clear(&self->buffer);
+			counted = false;
+		}
+		buffer_send(&self->buffer, &task, 0, use);
 	}
-	read_figures(self, moved);
-	/* The kernel detaches counters at a setuid exec. */
-	if (counted && !seen_ns && moved[OS_CPU_TIME] > 50 * NS_PER_MS)
-		counted = false;
+	send_what_was_not_seen(self, &task, counted ? seen_ns : moved[OS_CPU_TIME],
+			       moved[OS_CPU_TIME], use);
 
 	uint64_t cpu_ns = counted ? seen_ns : moved[OS_CPU_TIME];
 

@@ -20,6 +20,14 @@ void target_list(const struct target *target, id_list *pids)
 		vec_push(pids, target->pids->items[i]);
 }
 
+bool target_is_barred(const struct target *target)
+{
+	vec_each(pid, target->pids)
+		if (privilege_bars(*pid, REACH_WATCH))
+			return true;
+	return false;
+}
+
 void target_explain(int error, const char *what, struct diag *diag)
 {
 	if (error == -EACCES || error == -EPERM)
@@ -79,6 +87,7 @@ static int look_at(struct follower *follower, pid_t pid, bool replaced)
 			probes_remove(follower->probes, pid);
 		if (process)
 			process->images.count = 0;
+		follower->missed = true;
 		return -EACCES;
 	}
 	if (!process || process->status.start != status.start) {
@@ -184,7 +193,9 @@ void follower_poll(struct follower *follower)
 
 bool follower_has_missed(const struct follower *follower)
 {
-	return follower->missed || (follower->probes && probes_have_failed(follower->probes));
+	return follower->missed ||
+	       (follower->target.command && follower->target.command->ran_unheld) ||
+	       (follower->probes && probes_have_failed(follower->probes));
 }
 
 void follower_detach(struct follower *follower)

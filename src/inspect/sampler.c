@@ -264,6 +264,12 @@ static void pump_samples(struct inspector *inspector)
 	for (int cpu = 0; cpu < self->cpu_count; cpu++)
 		if (self->rings[cpu].page)
 			copy_records(self, self->rings[cpu].page, &arena);
+	/* What was sampled since the last look may already be out of bounds. */
+	if (!self->target.command && target_is_barred(&self->target)) {
+		close_events(self);
+		self->records.count = 0;
+		diag_set(&inspector->failure, "it can no longer be traced; run with sudo");
+	}
 	vec_sort(&self->records, oldest_first);
 	vec_each(record, &self->records)
 		take_record(self, record->header);

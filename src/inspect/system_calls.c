@@ -12,6 +12,7 @@ static const char *const names[SYSTEM_CALLS] = {
 struct system_calls {
 	struct inspector base;
 	struct probes *probes;
+	struct target target;
 };
 
 static void report_system_calls(struct inspector *inspector, struct findings *findings, bool last)
@@ -51,6 +52,9 @@ static void report_system_calls(struct inspector *inspector, struct findings *fi
 	}
 	listing_sort(rows);
 	findings_note(findings, "A call counts when it returns, and its time includes waiting.");
+	if (target_is_barred(&((struct system_calls *)inspector)->target))
+		findings_note(findings,
+			      "It can no longer be traced, so its later calls are left out.");
 	if (probes_have_failed(probes))
 		findings_note(findings, "Some counts could not be read, so these may be low.");
 	if (probes_state(probes)->lost)
@@ -90,6 +94,7 @@ struct inspector *inspect_system_calls(const struct target *target, struct diag 
 
 	struct system_calls *self = xcalloc(1, sizeof *self);
 
-	*self = (struct system_calls){{.ops = &ops, .began = clock_now(), .fd = -1}, probes};
+	*self = (struct system_calls){
+		{.ops = &ops, .began = clock_now(), .fd = -1}, probes, *target};
 	return &self->base;
 }

@@ -25,11 +25,11 @@ int command_trace(struct command *command)
 }
 
 /* Where its dynamic loader is, or 0 for a static program. */
-static uint64_t loader_address(pid_t pid)
+static uint64_t loader_address(struct command *command, pid_t pid)
 {
 	uint64_t pairs[64][2] = {0};
 
-	sysfile_read((char *)pairs, sizeof pairs, "/proc/%d/auxv", pid);
+	command->ran_unheld |= sysfile_read((char *)pairs, sizeof pairs, "/proc/%d/auxv", pid) < 0;
 	for (size_t i = 0; i < ARRAY_SIZE(pairs) && pairs[i][0]; i++)
 		if (pairs[i][0] == AT_BASE)
 			return pairs[i][1];
@@ -88,7 +88,7 @@ void trace_resume(struct command *command, pid_t tid, int status)
 	if (event == PTRACE_EVENT_STOP && proc_owner_of(tid) == tid) {
 		announce(command, tid, false);
 	} else if (event == PTRACE_EVENT_EXEC) {
-		const struct loading loading = {.pid = tid, .loader = loader_address(tid)};
+		const struct loading loading = {.pid = tid, .loader = loader_address(command, tid)};
 
 		end_loading(command, tid);
 		if (loading.loader && command->on_code)

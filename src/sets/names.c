@@ -33,7 +33,7 @@ static const char *describe_refusal(int error, const struct event_code *code, en
 
 	if (group_error_reason(error) == MISSING_DENIED)
 		return "it needs privilege; run with sudo, or sudo sysctl "
-		       "kernel.perf_event_paranoid=0";
+		       "kernel.perf_event_paranoid=1";
 	if (error == -ENOSPC)
 		return "other programs hold every counter that it can use";
 	if (error == -EINVAL && code->type >= PERF_TYPE_MAX && !code->on_core && excludes)

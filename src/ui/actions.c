@@ -158,6 +158,8 @@ static void regroup(struct dashboard *dashboard, int key)
 
 	if (key == 'H' && grouping_has_ids(settings->by))
 		cursor_hold(dashboard, GRIP_LOOSE);
+	else if (dashboard->settings->user != NO_USER)
+		dashboard->settings->user = NO_USER;
 	else
 		cursor_release(dashboard);
 	settings->tree = false;

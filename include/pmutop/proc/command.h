@@ -29,6 +29,7 @@ struct command {
 	void (*on_code)(void *context, pid_t pid, bool replaced);
 	void *on_code_context;
 	bool traced;
+	bool ran_unheld; /* a failure let new code run before that call */
 	VEC(struct loading) loading;
 	int held[2]; /* files that stand in for its stdout and stderr, or -1 */
 };

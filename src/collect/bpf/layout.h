@@ -52,7 +52,7 @@ struct charge {
 struct cpu_state {
 	__u64 last[MAX_WORDS], gained[MAX_WORDS];
 	__u64 figures[FIGURES]; /* the running task's, when it was last seen */
-	__u64 last_ns, began_ns, enabled_ns, busy_ns;
+	__u64 figures_owner, last_ns, began_ns, enabled_ns, busy_ns;
 	__u32 calls, busy;
 };
 

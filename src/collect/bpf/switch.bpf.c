@@ -114,8 +114,12 @@ static __always_inline void read_figures(struct cpu_state *cpu, const struct tas
 {
 	const __u64 now[FIGURES] = {task->utime, task->stime, task->nvcsw, task->nivcsw};
 
+	/* A kernel may keep a switch from us, and then they are another task's. */
+	int comparable = cpu->figures_owner == (__u64)task;
+
+	cpu->figures_owner = (__u64)task;
 	for (int i = 0; i < FIGURES; i++) {
-		gained[i] = now[i] >= cpu->figures[i] ? now[i] - cpu->figures[i] : 0;
+		gained[i] = comparable && now[i] >= cpu->figures[i] ? now[i] - cpu->figures[i] : 0;
 		cpu->figures[i] = now[i];
 	}
 }
@@ -127,6 +131,7 @@ static __always_inline void note_next(struct cpu_state *cpu,
 
 	/* Reading the third argument directly would bar us from tracepoints that have fewer. */
 	bpf_probe_read_kernel(&next, sizeof(void *), &context->args[2]);
+	cpu->figures_owner = (__u64)next;
 	cpu->figures[0] = BPF_CORE_READ(next, utime);
 	cpu->figures[1] = BPF_CORE_READ(next, stime);
 	if (shared.wants_figures > 1) {
