@@ -52,9 +52,9 @@ void probes_read_system_call(struct probes *probes, uint32_t number, struct syst
 	abort();
 }
 
-/* NOLINTEND(misc-unused-parameters) */
-
 bool probes_have_failed(const struct probes *probes)
 {
 	return false;
 }
+
+/* NOLINTEND(misc-unused-parameters) */
