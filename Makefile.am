@@ -202,14 +202,14 @@ tests_bin_scarce_so_SOURCES = tests/programs/scarce.c
 tests_bin_subject_SOURCES = tests/programs/subject.c
 tests_bin_workload_SOURCES = tests/programs/workload.c
 tests_bin_crowd_SOURCES = tests/programs/crowd.c
-# Their counts must not depend on how pmutop is built, so they get no sanitizer.
+# Their counts must not depend on how pmutop is built, so they get no sanitizer and none of its libraries.
 HELPER_FLAGS = -O2 -pthread -fno-sanitize=all
 $(addprefix tests/programs/,workload.o crowd.o subject.o scarce.o): override CFLAGS += $(HELPER_FLAGS)
 tests/programs/scarce.o: override CFLAGS += -fPIC
-tests_bin_scarce_so_LINK = $(CC) -shared -o $@
-tests_bin_workload_LINK = $(CC) $(HELPER_FLAGS) -o $@
-tests_bin_subject_LINK = $(CC) $(HELPER_FLAGS) -o $@
-tests_bin_crowd_LINK = $(CC) $(HELPER_FLAGS) -o $@
+tests_bin_scarce_so_LINK = $(CC) -shared -Wl,--as-needed -o $@
+tests_bin_workload_LINK = $(CC) $(HELPER_FLAGS) -Wl,--as-needed -o $@
+tests_bin_subject_LINK = $(CC) $(HELPER_FLAGS) -Wl,--as-needed -o $@
+tests_bin_crowd_LINK = $(CC) $(HELPER_FLAGS) -Wl,--as-needed -o $@
 
 if HAVE_CMOCKA
 check_PROGRAMS += tests/bin/unit

@@ -158,8 +158,6 @@ static void regroup(struct dashboard *dashboard, int key)
 
 	if (key == 'H' && grouping_has_ids(settings->by))
 		cursor_hold(dashboard, GRIP_LOOSE);
-	else if (dashboard->settings->user != NO_USER)
-		dashboard->settings->user = NO_USER;
 	else
 		cursor_release(dashboard);
 	settings->tree = false;
@@ -339,6 +337,8 @@ static void go_back(struct dashboard *dashboard, int key)
 		table_open(dashboard->table, NULL);
 	else if (*dashboard->settings->filter)
 		dashboard->settings->filter[0] = '\0';
+	else if (dashboard->settings->user != NO_USER)
+		dashboard->settings->user = NO_USER;
 	else
 		cursor_release(dashboard);
 }
