@@ -277,6 +277,16 @@ def test_every_view_keeps_names_as_text_and_survives_any_size(terminal, workload
     assert "own" in text and not re.search("\x07|\x1b\\]|[\x7f-\x9f\u202e]", text)
 
 
+def test_a_single_column_stays_blank(terminal, pair):
+    """With this terminal type, a character in the last cell has ncurses read out of bounds."""
+    screen = terminal(PMUTOP, FAST, "--by", "command", env=["TERM=screen"], size=(1, 2))
+    screen.wait_until(lambda _: screen.tmux("display", "-p", "#{alternate_on}") == "1\n")
+    time.sleep(0.3)
+    assert screen.screen(colours=True).strip() == ""
+    screen.resize(80, 24)
+    screen.expect("spinner")
+
+
 @pytest.mark.standin
 @pytest.mark.parametrize("seed", [1, 2])
 def test_ten_thousand_random_keys_and_resizes(terminal, spawn, fire, config, tmp_path, seed):

@@ -208,6 +208,9 @@ void dashboard_draw(struct dashboard *dashboard)
 	footer_draw(dashboard, &band);
 	if (band.top < band.bottom)
 		dashboard->page->draw(dashboard, band);
+	/* To fill the last cell ncurses may read the one to its left, even if there is none. */
+	if (COLS < 2)
+		erase();
 	refresh();
 }
 
