@@ -202,9 +202,10 @@ tests_bin_scarce_so_SOURCES = tests/programs/scarce.c
 tests_bin_subject_SOURCES = tests/programs/subject.c
 tests_bin_workload_SOURCES = tests/programs/workload.c
 tests_bin_crowd_SOURCES = tests/programs/crowd.c
-# Their counts must not depend on how pmutop is built, so they get no sanitizer and none of its libraries.
+# Their counts must not depend on how pmutop is built, so they get no instrumentation or library.
 HELPER_FLAGS = -O2 -pthread -fno-sanitize=all
-$(addprefix tests/programs/,workload.o crowd.o subject.o scarce.o): override CFLAGS += $(HELPER_FLAGS)
+$(addprefix tests/programs/,workload.o crowd.o subject.o scarce.o): \
+	override CFLAGS := $(filter-out --coverage,$(CFLAGS)) $(HELPER_FLAGS)
 tests/programs/scarce.o: override CFLAGS += -fPIC
 tests_bin_scarce_so_LINK = $(CC) -shared -Wl,--as-needed -o $@
 tests_bin_workload_LINK = $(CC) $(HELPER_FLAGS) -Wl,--as-needed -o $@

@@ -8,7 +8,7 @@ import time
 import pytest
 
 from harness import (ALDER_LAKE, HASWELL, HOSTILE_NAMES, NO_PMU, PMUTOP, SKYLAKE, WORKLOAD,
-                     descriptor_count, eventually, status_kb)
+                     descriptor_count, eventually, run, status_kb)
 from terminal import selected, shown_pids
 
 FAST = ["-d", "0.1"]
@@ -104,9 +104,9 @@ def test_the_interval_changes(dashboard):
 
 def test_pausing_freezes_the_screen_and_releases_the_counters(terminal, pair, collector):
     def counters():
-        folder = f"/proc/{screen.pid}/fd/"
-        links = [os.path.realpath(folder + fd) for fd in os.listdir(folder)]
-        return sum("perf_event" in link or "link" in link or "tracepoint" in link for link in links)
+        # Descriptors close while they are listed.
+        links = run("find", f"/proc/{screen.pid}/fd", "-printf", r"%l\n", status=None).stdout
+        return len(re.findall("perf_event|link|tracepoint", links))
 
     screen = terminal(PMUTOP, collector, FAST, "-s", "os")
     screen.expect("spinner")
