@@ -1,3 +1,4 @@
+import functools
 import os
 import platform
 import shutil
@@ -15,11 +16,19 @@ from terminal import Terminal, shown_pids  # noqa: E402
 ABSENT_HARDWARE = "absent hardware: "
 
 
+@functools.cache
+def mounting_fails():
+    return harness.run("unshare", "--mount", "true", status=None).returncode != 0
+
+
 def pytest_runtest_setup(item):
-    if item.get_closest_marker("standin") and platform.machine() != "x86_64":
+    marks = {mark.name for mark in item.iter_markers()}
+    if "standin" in marks and platform.machine() != "x86_64":
         pytest.skip(ABSENT_HARDWARE + "the stand-in PMU needs an x86 machine")
-    if os.geteuid() and (item.get_closest_marker("root") or item.get_closest_marker("standin")):
+    if os.geteuid() and marks & {"root", "mounts", "standin"}:
         pytest.skip("needs root: run sudo scripts/test")
+    if marks & {"mounts", "standin"} and mounting_fails():
+        pytest.skip("needs a mount namespace: before a chroot, run mount --bind ROOT ROOT")
 
 
 @pytest.hookimpl(hookwrapper=True)

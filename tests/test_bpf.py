@@ -71,6 +71,7 @@ def test_a_thread_that_never_switches_is_seen_live(workload):
                for row in stream.rows(pid=target.pid))
 
 
+@pytest.mark.mounts
 def test_ids_are_those_of_our_pid_namespace(workload):
     workload("ready", "forever", "spin", 1)
     script = f'"$@" & sleep 1; {WORKLOAD} name inner faults 3000 & wait $!; echo $! >&2'

@@ -111,7 +111,7 @@ def test_brief_processes_are_at_least_accounted_for(spawn):
     assert row["cpu_seconds"] > 0.4 and row["counts"]["page-faults"] is None
 
 
-@pytest.mark.root
+@pytest.mark.mounts
 def test_a_reused_id_is_a_new_process(collector):
     script = f"""
         {WORKLOAD} sleep 300 name first forever spin 1 & first=$!
@@ -204,7 +204,7 @@ def test_only_the_chosen_user_is_shown(workload, public, collector):
     assert stream.rows(pid=target.pid) and stream.rows(user="nobody") == stream.rows()
 
 
-@pytest.mark.root
+@pytest.mark.mounts
 def test_hidepid_is_named(public):
     hidden = ["unshare", "--mount", "sh", "-c", 'mount -t proc -o hidepid=2 proc /proc; exec "$@"',
               "sh", NOBODY, public / "pmutop", "-n", 1, "-d", "0.05"]

@@ -72,7 +72,7 @@ def test_the_sampled_mix_of_one_block(tmp_path, stripped):
 
 
 @x86
-@root
+@pytest.mark.mounts
 def test_the_vdso_and_a_file_in_a_container_are_decoded(tmp_path, spawn):
     inside = f"mount -t tmpfs none /mnt; cp {SUBJECT} /mnt/hidden; exec /mnt/hidden \"$@\""
     target = spawn("unshare", "--mount", "sh", "-c", inside, "sh", "clock", 10**12, 0, 1, "wait")

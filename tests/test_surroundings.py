@@ -66,7 +66,7 @@ def test_a_build_of_brief_processes_is_accounted_for(spawn, collector):
     assert rows[0]["cpu_seconds"] > 0.4
 
 
-@pytest.mark.root
+@pytest.mark.mounts
 def test_without_btf_it_counts_task_by_task_and_says_why(workload):
     hidden = ["unshare", "--mount", "sh", "-c",
               'mount -t tmpfs none /sys/kernel/btf; exec "$@"', "sh"]
