@@ -87,13 +87,16 @@ def test_the_vdso_and_a_file_in_a_container_are_decoded(tmp_path, spawn):
 def test_hot_functions_agree_with_perf_report(tmp_path):
     # Debian's Python is a real program that exports its symbols.
     program = ["/usr/bin/python3", "-c", "n = 0\nwhile n < 20_000_000: n += 1"]
-    run("perf", "record", "-N", "-o", tmp_path / "data", "-e", "cpu-clock:u", program)
-    report = run("perf", "report", "-i", tmp_path / "data", "--stdio", "--sort", "symbol").stdout
+    # Its profile differs from run to run, so both watch the same one.
+    perf = ["perf", "record", "-N", "-o", tmp_path / "data", "-e", "cpu-clock:u"]
+    functions = inspect(tmp_path, "opcodes", "--mode", "user", "--", program,
+                        under=perf)["functions"]
+    report = run("perf", "report", "-i", tmp_path / "data", "--stdio", "--sort", "symbol",
+                 "--comms", "python3", "--percentage", "relative").stdout
     share, name = re.search(r"([\d.]+)% +\[\.\] (\w+)", report).groups()
-    functions = inspect(tmp_path, "opcodes", "--mode", "user", "--", program)["functions"]
     # perf lists each address of a function that has no symbol on its own.
     hottest = next(function for function in functions if "+0x" not in function["name"])
-    assert hottest["name"] == name and hottest["percent"] == pytest.approx(float(share), abs=10)
+    assert hottest["name"] == name and hottest["percent"] == pytest.approx(float(share), abs=4)
 
 
 @x86
