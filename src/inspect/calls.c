@@ -38,14 +38,6 @@ struct calls {
 	struct arena arena;
 };
 
-static bool matches(const struct calls *self, const char *name)
-{
-	vec_each(pattern, &self->patterns)
-		if (!fnmatch(*pattern, name, 0) || !strcmp(*pattern, name))
-			return true;
-	return false;
-}
-
 /* A bare label may be data, so it is probed only when the user has named it. */
 static bool matches_exactly(const struct calls *self, const char *name)
 {
@@ -53,6 +45,14 @@ static bool matches_exactly(const struct calls *self, const char *name)
 		if (!strcmp(*pattern, name))
 			return true;
 	return false;
+}
+
+static bool matches(const struct calls *self, const char *name)
+{
+	vec_each(pattern, &self->patterns)
+		if (!fnmatch(*pattern, name, 0))
+			return true;
+	return matches_exactly(self, name);
 }
 
 /* Cuts off the last pair of brackets, with all that follows. */

@@ -219,7 +219,7 @@ static const char *explain_emptiness(const struct dashboard *dashboard)
 	if (dashboard->settings->paused && !dashboard->table->measured)
 		return "Paused; p starts counting.";
 	if (!dashboard->table->measured)
-		return dashboard->status->replaying ? "No tick yet." : "Counting...";
+		return "Counting...";
 	if (dashboard->cursor.hidden)
 		return dashboard->status->replaying
 			       ? "None is in the recording; -H records threads."
